@@ -1,0 +1,1 @@
+"""A Kivy chat app that shows the SDK at work."""

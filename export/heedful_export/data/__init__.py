@@ -1,0 +1,1 @@
+"""The rows and chats that models are trained and evaluated on."""

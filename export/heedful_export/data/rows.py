@@ -1,0 +1,27 @@
+"""A labelled message, and the split that it belongs to."""
+
+import hashlib
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    """One message. A signal that `labels` leaves out is unknown, and teaches nothing."""
+
+    text: str
+    labels: dict[str, float]
+
+
+def digest(key: str) -> str:
+    """A short name for a text, the same on every machine."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:12]
+
+
+def draw(key: str) -> float:
+    """A number from 0 to 1 that depends on `key` alone, for splits that never move."""
+    return int(digest(key), 16) / 16**12
+
+
+def in_validation(text: str, share: float) -> bool:
+    """Whether a text is held out. Its copies, in any source, fall on the same side."""
+    return draw("validation " + " ".join(text.lower().split())) < share

@@ -1,0 +1,1 @@
+"""Fitting an encoder, its message heads and its window heads."""

@@ -1,0 +1,1 @@
+"""Simulations of what a fleet of phones would learn."""

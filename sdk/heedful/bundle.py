@@ -1,0 +1,98 @@
+"""A bundle on disk: a folder, or a zip of one. Each file is checked before it is used."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import weakref
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from heedful.errors import BundleError
+from heedful.heads import Floats
+from heedful.manifest import MANIFEST, Manifest
+from heedful.text.tokeniser import SPELLING, VOCABULARY, Tokeniser
+
+DEFAULT = Path(__file__).with_name("default_bundle")
+HEADS, WARMUP, ONNX, PTE = "heads.npz", "warmup.npz", "encoder.onnx", "encoder.pte"
+FILES = (VOCABULARY, SPELLING, HEADS, WARMUP, ONNX, PTE)
+MAX_UNZIPPED = 1 << 30
+_MAX_ARRAYS = 1 << 26
+
+
+class Bundle:
+    def __init__(self, source: str | os.PathLike[str] | None = None) -> None:
+        self.folder = DEFAULT if source is None else Path(source)
+        if self.folder.is_file():
+            archive, self.folder = self.folder, Path(tempfile.mkdtemp(prefix="heedful-"))
+            weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+            _unzip(archive, self.folder)
+        self.manifest = Manifest.read(self.folder)
+
+    def path(self, name: str) -> Path:
+        """Where the file is, once its hash has been checked."""
+        path = self.folder / name
+        if not path.is_file() or name not in self.manifest.files:
+            raise BundleError(f"the bundle has no {name}: copy or build the bundle again")
+        if sha256(path) != self.manifest.files[name]:
+            raise BundleError(f"{path} is damaged (wrong SHA-256): copy or build the bundle again")
+        return path
+
+    def tokeniser(self) -> Tokeniser:
+        self.path(VOCABULARY)
+        self.path(SPELLING)
+        return Tokeniser.load(self.folder)
+
+    def heads(self) -> dict[str, Floats]:
+        """Each signal's and each kind of warning's weights, with the bias last."""
+        return self._arrays(HEADS)
+
+    def warmup(self, head: str) -> tuple[Floats, Floats]:
+        """Public features and labels for a head, balanced. There may be none."""
+        arrays = self._arrays(WARMUP)
+        none = np.zeros((0, len(self.heads()[head]) - 1), np.float32)
+        return arrays.get(f"{head}.features", none), arrays.get(f"{head}.labels", none[:, 0])
+
+    def _arrays(self, name: str) -> dict[str, Floats]:
+        try:
+            with np.load(self.path(name), allow_pickle=False) as file:
+                if sum(entry.file_size for entry in file.zip.infolist()) > _MAX_ARRAYS:
+                    raise ValueError("too large")
+                arrays = {key: file[key].astype(np.float32) for key in file}
+            if not all(np.isfinite(array).all() for array in arrays.values()):
+                raise ValueError("not finite")
+        except (ValueError, zipfile.BadZipFile) as error:
+            raise BundleError(f"the bundle's {name} is damaged: build the bundle again") from error
+        return arrays
+
+
+def seal(folder: Path, manifest: Manifest) -> None:
+    """Write `manifest`, with the hashes of the bundle's files as they are now."""
+    files = {name: sha256(folder / name) for name in FILES if (folder / name).is_file()}
+    replace(manifest, files=files).write(folder)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _unzip(archive: Path, folder: Path) -> None:
+    """Only a bundle's own file names are written, so no entry can escape `folder`."""
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            entries = {Path(entry.filename).name: entry for entry in zipped.infolist()}
+            wanted = {name: entries[name] for name in (MANIFEST, *FILES) if name in entries}
+            if MANIFEST not in wanted:
+                raise BundleError(f"{archive} has no {MANIFEST}: zip a bundle's folder")
+            if sum(entry.file_size for entry in wanted.values()) > MAX_UNZIPPED:
+                raise BundleError(f"{archive} unpacks to over 1 GiB: unzip it, and pass the folder")
+            for name, entry in wanted.items():
+                with zipped.open(entry) as source, (folder / name).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise BundleError(f"{archive} is not a readable zip: pass a bundle's folder") from error

@@ -1,0 +1,90 @@
+"""Reading one message: text, tokens, features, signals."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from heedful.bundle import Bundle
+from heedful.errors import BundleError, InputError, LimitError
+from heedful.heads import Floats, Heads, sigmoid
+from heedful.runtimes import open_runtime
+from heedful.window import feature_count
+
+MAX_CHARACTERS = 65_536
+_SHARE = 64  # messages that a thread reads at a time
+_PROBE_COSINE = 0.97
+
+
+class Reading(NamedTuple):
+    signals: Floats  # each one's highest probability over the pieces
+    features: Floats  # a row for each piece
+    tokens: list[int]
+    understood: bool
+
+
+class Model:
+    """A bundle's encoder and heads, loaded and checked. Safe to use from many threads."""
+
+    def __init__(self, bundle: Bundle, runtime: str | None = None) -> None:
+        self.bundle, self.manifest = bundle, bundle.manifest
+        self.tokeniser = bundle.tokeniser()
+        self.runtime = open_runtime(bundle, runtime)
+        try:
+            self.use(bundle.heads())
+            self._probe()
+        except (KeyError, ValueError, TypeError) as error:
+            raise BundleError("the bundle's files do not fit together: build it again") from error
+
+    def use(self, heads: Mapping[str, Floats]) -> None:
+        """Score with these heads from now on."""
+        signals, dimension = self.manifest.signals, self.manifest.dimension
+        joined = self.manifest.window_features == "joined"
+        kinds = [name for name in heads if name not in signals]
+        self.window_heads = Heads(heads, kinds, dimension if joined else feature_count(signals))
+        self.message_heads = Heads(heads, signals, dimension)
+
+    def read(self, text: str) -> Reading:
+        check_message(text)
+        tokens, understood = self.tokeniser.read(text)
+        if not tokens:
+            nothing = np.zeros((1, self.manifest.dimension), np.float32)
+            silence = np.zeros(len(self.manifest.signals), np.float32)
+            return Reading(silence, nothing, tokens, understood)
+        # Pieces run one by one. In a batch, int8 ranges would make a score depend on its company.
+        features = np.array([self.runtime.encode(p) for p in self.tokeniser.pieces(tokens)])
+        logits = self.message_heads.logits(features)
+        highest = logits[0] if len(logits) == 1 else logits.max(axis=0)
+        return Reading(sigmoid(highest), features, tokens, understood)
+
+    def read_all(self, texts: Iterable[str]) -> Iterator[Reading]:
+        """Readings in order, on every core, holding few at a time."""
+        texts, cores = iter(texts), os.cpu_count() or 1
+        with ThreadPoolExecutor(cores) as pool:
+            while batch := list(itertools.islice(texts, 16 * _SHARE * cores)):
+                shares = [batch[at : at + _SHARE] for at in range(0, len(batch), _SHARE)]
+                spread = pool.map if len(shares) > 1 else map
+                for readings in spread(lambda share: [self.read(t) for t in share], shares):
+                    yield from readings
+
+    def _probe(self) -> None:
+        found = self.runtime.encode(self.manifest.probe_tokens)
+        expected = np.array(self.manifest.probe_features, np.float32)
+        if not found @ expected >= _PROBE_COSINE * np.linalg.norm(found) * np.linalg.norm(expected):
+            raise BundleError(
+                "the encoder fails its known-answer test on this machine: "
+                "upgrade the runtime, or choose the other one"
+            )
+
+
+def check_message(text: str) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"a message must be a str, got {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(
+            f"a message has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}: "
+            "pass it in parts"
+        )

@@ -1,0 +1,1 @@
+"""From a typed message to the token ids that the encoder reads."""

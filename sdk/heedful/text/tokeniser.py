@@ -1,0 +1,63 @@
+"""A message as the pieces that the encoder reads one at a time."""
+
+import json
+from pathlib import Path
+
+from heedful.text.normaliser import Normaliser
+from heedful.text.spelling import Lexicon
+from heedful.text.wordpiece import WordPiece
+
+VOCABULARY, SPELLING = "vocab.txt", "spelling.json"
+
+# Short pieces keep an insult from being drowned by the friendly text around it.
+PIECE = 40
+_OVERLAP = 10
+
+
+class Tokeniser:
+    """The whole way from text to tokens. Training and the phone share it."""
+
+    def __init__(self, normaliser: Normaliser, wordpiece: WordPiece) -> None:
+        self.normaliser, self.wordpiece = normaliser, wordpiece
+        self._sentence_ends = {wordpiece.ids.get(mark) for mark in ".!?"}
+
+    @classmethod
+    def load(cls, folder: Path) -> "Tokeniser":
+        spelling = json.loads((folder / SPELLING).read_bytes())
+        words = spelling["words"].split()
+        lexicon = Lexicon(words, spelling["lookalikes"]) if words else None
+        vocabulary = (folder / VOCABULARY).read_text(encoding="utf-8").rstrip("\n").split("\n")
+        return cls(Normaliser(spelling["lowercase"], lexicon), WordPiece(vocabulary))
+
+    def read(self, text: str) -> tuple[list[int], bool]:
+        """The tokens that the encoder knows, and whether they cover most of the text."""
+        words = self.normaliser.words(text)
+        tokens, unknown = self.wordpiece.encode(words), self.wordpiece.unknown
+        if self.normaliser.lexicon is not None:
+            known = self.normaliser.lexicon.costs
+            unread = [word for word in words if word not in known and word.isalpha()]
+        else:
+            unread = [word for word in words if self.wordpiece.split(word) == [unknown]]
+        if unknown in tokens:
+            tokens = [token for token in tokens if token != unknown]
+        return tokens, not unread or _mostly_read(words, unread)
+
+    def pieces(self, tokens: list[int]) -> list[list[int]]:
+        """Encoder inputs that cover every token, cut at the ends of sentences where possible."""
+        pieces, start = [], 0
+        while len(tokens) - start > PIECE:
+            ends = range(start + PIECE, start + _OVERLAP, -1)
+            end = next((end for end in ends if tokens[end - 1] in self._sentence_ends), None)
+            pieces.append(self.frame(tokens[start : end or start + PIECE]))
+            start = end or start + PIECE - _OVERLAP
+        return [*pieces, self.frame(tokens[start:])]
+
+    def frame(self, tokens: list[int]) -> list[int]:
+        return [self.wordpiece.first, *tokens, self.wordpiece.last]
+
+
+def _mostly_read(words: list[str], unread: list[str]) -> bool:
+    if len(unread) == 1 and unread[0].isascii():
+        return True  # a name or a typo
+    letters = sum(len(word) for word in words if word.isalpha())
+    return sum(map(len, unread)) < 0.4 * letters

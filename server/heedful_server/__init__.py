@@ -1,0 +1,1 @@
+"""A thin Flower server: phones check in, and signed heads go back out."""
