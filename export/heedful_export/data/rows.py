@@ -1,7 +1,9 @@
-"""A labelled message, and the split that it belongs to."""
+"""Labelled messages and chats, and the split that each belongs to."""
 
 import hashlib
 from dataclasses import dataclass
+
+from heedful.message import Message
 
 
 @dataclass(frozen=True)
@@ -10,6 +12,16 @@ class Row:
 
     text: str
     labels: dict[str, float]
+    user: str | None = None  # who holds it, for simulating a fleet
+
+
+@dataclass(frozen=True)
+class Chat:
+    """One conversation, and for each kind of warning that is known, whether it deserves one."""
+
+    name: str
+    messages: list[Message]
+    labels: dict[str, bool]
 
 
 def digest(key: str) -> str:

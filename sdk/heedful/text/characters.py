@@ -1,4 +1,4 @@
-"""Plain forms of characters: fancy letters become letters, emoji their names, invisibles nothing."""
+"""Plain forms of characters: fancy letters become letters, and emoji their names."""
 
 import re
 import unicodedata
