@@ -60,34 +60,39 @@ class Alarm:
             urgent = {(c, entry.sender) for c in entry.causes if URGENT.get(c) == kind}
             if urgent - self.standing:
                 self.standing |= urgent
-                yield self._warn(kind, self._cite(kind, window), entry.position, urgent=True)
+                cited = self._showing(kind, window) or [entry]
+                yield self._warn(kind, cited, entry.position, urgent=True)
             elif (kind, entry.sender) not in self.standing and (
-                cited := self._voted(kind, window) or self._pile_on(kind, room)
+                cited := self._voted(kind, window, room) or self._pile_on(kind, room)
             ):
                 yield self._warn(kind, cited, entry.position, urgent=False)
 
     def _pile_on(self, kind: str, room: Window) -> list[Entry]:
         """Many senders, each too little to warn of alone. Contact risk is never added up so."""
-        cited = self._voted(kind, room) if kind == "bullying" else []
-        return [] if any((kind, e.sender) in self.standing for e in cited) else cited
+        cited = self._voted(kind, room, room) if kind == "bullying" else []
+        others = [entry for entry in cited if (kind, entry.sender) not in self.standing]
+        enough = len(others) >= min(len(cited), self._settings.vote.skepticism)
+        return others if enough else []
 
-    def _voted(self, kind: str, window: Window) -> list[Entry]:
+    def _voted(self, kind: str, window: Window, room: Window) -> list[Entry]:
         """The evidence, if the window's vote passes and some of that evidence is new."""
         vote = self._settings.vote
-        voters = list(islice(window.entries, vote.span))
+        voters = list(islice(window.entries, vote.span))[::-1]
         if not vote.level([kind in entry.causes for entry in voters]):
             return []
-        cited = self._cite(kind, window)
-        new = [e for e in cited if e.position > self.told.get((kind, e.sender), 0)]
-        clear = any(self._shown(kind, entry) for entry in new)
-        return cited if clear or len(new) >= vote.skepticism else []
+        if showing := self._showing(kind, window):
+            return showing if any(self._is_new(kind, entry) for entry in showing) else []
+        if self._showing(kind, room) and kind == "bullying":
+            return []  # a bystander, whose windows were raised by what others wrote
+        # No single message is clear, so the votes themselves are the evidence.
+        cited = [entry for entry in voters if kind in entry.causes and self._is_new(kind, entry)]
+        return cited if len(cited) >= vote.skepticism else []
 
-    def _cite(self, kind: str, window: Window) -> list[Entry]:
-        """The messages that show a signal of this kind or, if none does, those that voted."""
-        entries = window.witnesses()
-        return [e for e in entries if self._shown(kind, e)] or [
-            entry for entry in entries[-self._settings.vote.span :] if kind in entry.causes
-        ]
+    def _is_new(self, kind: str, entry: Entry) -> bool:
+        return entry.position > self.told.get((kind, entry.sender), 0)
+
+    def _showing(self, kind: str, window: Window) -> list[Entry]:
+        return [entry for entry in window.witnesses() if self._shown(kind, entry)]
 
     def _shown(self, kind: str, entry: Entry) -> list[str]:
         pairs = zip(self._signals, entry.signals.tolist(), strict=True)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import chitchat_dataset
 
-from heedful.signals import BULLYING, CONTACT_RISK
+from heedful_export.data.lines import labels_of
 from heedful_export.data.rows import Row, digest, draw
 
 Split = Literal["train", "validation", "test"]
@@ -31,6 +31,6 @@ def rows() -> Iterator[Row]:
     labelled = dict(line.split("\t") for line in lines)
     for chat in conversations("train"):
         for _, text in chat:
-            shown = labelled.get(digest(text), "none").split(",")
-            if shown != ["unsure"]:
-                yield Row(text, {name: float(name in shown) for name in BULLYING + CONTACT_RISK})
+            signals = labelled.get(digest(text), "none")
+            if signals != "unsure":
+                yield Row(text, labels_of(signals))

@@ -13,6 +13,7 @@ class Row:
     text: str
     labels: dict[str, float]
     user: str | None = None  # who holds it, for simulating a fleet
+    family: str | None = None  # rows made from one pattern share a split
 
 
 @dataclass(frozen=True)

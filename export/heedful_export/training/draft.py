@@ -1,0 +1,49 @@
+"""The first stage: from labelled messages to a float32 encoder and its calibrated heads."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from heedful.bundle import HEADS
+from heedful.manifest import Manifest
+from heedful_export.data import lines
+from heedful_export.encoder import Encoder, load_pretrained
+from heedful_export.training import message_heads
+from heedful_export.training.corpus import USER, Corpus
+from heedful_export.training.fine_tune import fine_tune
+from heedful_export.training.hardware import DEVICE
+from heedful_export.training.recipe import Recipe
+from heedful_export.training.teachers import meanings
+from heedful_export.training.vocabulary import write_tokeniser
+
+
+def write_draft(recipe: Recipe, corpus: Corpus, folder: Path, cache: Path) -> None:
+    """Fill `folder` with a Hugging Face encoder and its heads. The manifest comes last."""
+    folder.mkdir(parents=True, exist_ok=True)
+    model = load_pretrained(recipe.encoder, recipe.layers)
+    # Word lists ship in the bundle as plain text, so the user's rows stay out of them.
+    public = [e.text for e in corpus.train if e.source not in (USER, "foreign")]
+    public += [row.text for row in lines.english()]
+    tokeniser = write_tokeniser(recipe.encoder, model, public, recipe.vocabulary, folder)
+    pooling = recipe.pooling or ("mean" if recipe.freeze else "cls")
+    encoder = Encoder(model, pooling).to(DEVICE)
+    if recipe.freeze:
+        features, owners = message_heads.encode(encoder, tokeniser, corpus.train)
+        heads = message_heads.fit(features, owners, corpus.train, corpus.signals)
+    else:
+        wanted = None
+        if recipe.keep_meaning:
+            texts = [example.text for example in corpus.train]
+            wanted = torch.from_numpy(meanings(texts, recipe.encoder, cache)).to(DEVICE)
+        heads = fine_tune(encoder, tokeniser, corpus, wanted, recipe, folder / "checkpoint.pt")
+    features, owners = message_heads.encode(encoder, tokeniser, corpus.validation)
+    calibrated = message_heads.calibrate(heads, features, owners, corpus.validation, corpus.signals)
+    np.savez(folder / HEADS, allow_pickle=False, **calibrated)
+    model.save_pretrained(folder)
+    Manifest(
+        pooling=pooling,
+        dimension=model.config.hidden_size,
+        max_tokens=model.config.max_position_embeddings,
+        signals=corpus.signals,
+    ).write(folder)

@@ -1,0 +1,117 @@
+"""Training the encoder and all message heads together, with checkpoints."""
+
+import random
+import time
+from pathlib import Path
+
+import torch
+from rich.progress import track
+from torch import Tensor, nn
+
+from heedful.signals import EMOTIONS
+from heedful.text.tokeniser import Tokeniser
+from heedful_export.encoder import Encoder
+from heedful_export.training.augment import bury, vary
+from heedful_export.training.batches import Batch, Pieces, by_length, highest
+from heedful_export.training.corpus import Corpus, shows_a_signal
+from heedful_export.training.hardware import DEVICE, fast_arithmetic
+from heedful_export.training.message_heads import apply, known_loss, pieces_of, targets
+from heedful_export.training.recipe import Recipe
+
+CHECKPOINT_SECONDS = 120
+_BURIED = 0.15
+_WEIGHTS = {"abuse": 3.0} | dict.fromkeys(EMOTIONS, 0.25)
+_WARM_UP = 0.04
+
+
+class Student(nn.Module):
+    def __init__(self, encoder: Encoder, signals: int) -> None:
+        super().__init__()
+        width = encoder.words.embedding_dim
+        self.encoder = encoder
+        self.heads = nn.Parameter(torch.zeros(signals, width + 1))
+        self.heads.data[:, -1] = -3  # most signals are rare
+        self.meaning = nn.Linear(width, width)
+        nn.init.eye_(self.meaning.weight)
+
+
+def fine_tune(
+    encoder: Encoder,
+    tokeniser: Tokeniser,
+    corpus: Corpus,
+    meanings: Tensor | None,
+    recipe: Recipe,
+    checkpoint: Path,
+) -> Tensor:
+    """Train `encoder` in place and return its heads. A resumed run ends as an unbroken one."""
+    torch.manual_seed(recipe.seed)
+    student = Student(encoder, len(corpus.signals)).to(DEVICE)
+    new = [student.heads, *student.meaning.parameters()]
+    groups = [{"params": encoder.parameters(), "pace": 1}, {"params": new, "pace": 5}]
+    optimiser = torch.optim.AdamW(groups, fused=True)  # type: ignore[arg-type]
+    done = (0, 0)  # epochs, and steps of the next one
+    if checkpoint.exists():
+        weights, moments, done = torch.load(checkpoint, map_location=DEVICE, weights_only=True)
+        student.load_state_dict(weights)
+        optimiser.load_state_dict(moments)
+
+    def save(epoch: int, step: int) -> None:
+        partial = checkpoint.with_suffix(".partial")
+        torch.save((student.state_dict(), optimiser.state_dict(), (epoch, step)), partial)
+        partial.replace(checkpoint)
+
+    labels = targets(corpus.train, corpus.signals)
+    importance = torch.tensor([_WEIGHTS.get(s, 1.0) for s in corpus.signals], device=DEVICE)
+    for epoch in range(done[0], recipe.epochs):
+        chance = random.Random(f"{recipe.seed} {epoch}")
+        rows, messages, alone = _draw(corpus, tokeniser, chance)
+        # Small sets get small batches, so that an epoch still has enough steps.
+        steps = list(by_length(messages, most_rows=min(128, max(8, len(rows) // 100))))
+        chance.shuffle(steps)
+        first, saved = done[1] if epoch == done[0] else 0, time.monotonic()
+        for step in track(range(first, len(steps)), f"Epoch {epoch + 1} of {recipe.epochs}"):
+            group, batch = steps[step], Batch.of([messages[index] for index in steps[step]])
+            with fast_arithmetic():
+                features = encoder(batch.tokens, batch.padding).float()
+            logits = highest(apply(student.heads, features), batch.owners, len(group))
+            loss = (known_loss(logits, labels[rows[group]]) * importance).sum()
+            if meanings is not None:
+                wanted = meanings[rows[group][batch.owners]].float()
+                distance = 1 - torch.cosine_similarity(student.meaning(features), wanted)
+                loss += recipe.keep_meaning * (distance * alone[group][batch.owners]).sum()
+            (loss * len(steps) / len(rows)).backward()
+            nn.utils.clip_grad_norm_(student.parameters(), 2.0, foreach=True)
+            progress = (epoch + (step + 0.5) / len(steps)) / recipe.epochs
+            for settings in optimiser.param_groups:
+                rate = recipe.learning_rate * settings["pace"]
+                settings["lr"] = rate * min(progress / _WARM_UP, 1 - progress)
+            optimiser.step()
+            optimiser.zero_grad()
+            if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                save(epoch, step + 1)
+                saved = time.monotonic()
+        save(epoch + 1, 0)
+    return student.heads.detach()
+
+
+def _draw(
+    corpus: Corpus, tokeniser: Tokeniser, chance: random.Random
+) -> tuple[Tensor, list[Pieces], Tensor]:
+    """One epoch: each draw's row, its pieces after augmentation, and whether it stands alone."""
+    harmless = [
+        example.text
+        for example in corpus.train
+        if example.source in ("chitchat", "foreign", "lines")
+        if len(example.text) < 90 and not shows_a_signal(example.labels)
+        for _ in range(20 if example.source == "foreign" else 1)
+    ]
+    rows, messages, alone = [], [], []
+    for index, example in enumerate(corpus.train):
+        for _ in range(int(example.draws + chance.random())):
+            text = vary(example.text, chance)
+            buried = bool(harmless) and len(text) < 120 and chance.random() < _BURIED
+            pieces = pieces_of(tokeniser, bury(text, harmless, chance) if buried else text)
+            rows.append(index)
+            messages.append(pieces)
+            alone.append(not buried and len(pieces) == 1)
+    return torch.tensor(rows, device=DEVICE), messages, torch.tensor(alone, device=DEVICE)
