@@ -1,0 +1,78 @@
+"""WhatsApp's exports. A timestamp is only recognised, never parsed, so any locale's will do."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from heedful.chats.senders import Said
+from heedful.chats.source import lines
+from heedful.chats.transcript import TITLE_LINES, Start, named, transcript
+
+_MARKS = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
+_CLOCK = r"\d\d?(?:[:.：时時시]\s?|\s?h\s?)\d\d(?:[:.]\d\d)?(?:[.\d]{0,7}[+-]\d\d:\d\d)?"
+_WHEN = rf"(?P<when>[^:\[\]]{{0,48}}?{_CLOCK}[^:\[\]]{{0,32}}?)"
+_STAMPS = [
+    re.compile(rf"[\s{_MARKS}]*+{stamp}")
+    for stamp in (
+        rf"\[{_WHEN}\]:?\s*",  # iOS
+        rf"{_WHEN}\s[{_MARKS}]?[-–—]\s+",  # Android
+        rf"(?=\d){_WHEN}:\s+",  # older iOS
+    )
+]
+_NUMBERS = re.compile(r"\d+")
+_FULL = 5  # numbers in a date and a time
+
+# A colon can also stand in a group's quoted name: Sam changed the subject to "Trip: day 1"
+_RENAMING = re.compile(r'(?:[^\s:]+ ){3}(?:[^:"“]|["“][^:"”]*["”])*+["“][^:"”]*:.*["”]\.?\s*')
+_OMITTED = re.compile(
+    r"<Media omitted>|<attached: \S+>|(?:image|video|audio|sticker|GIF|document) omitted"
+    r"|This message was deleted\.?|You deleted this message\.?|\S+\.\w+ \(file attached\)"
+)
+# iOS writes its notices as messages, after a left-to-right mark. Anyone can paste that mark, so
+# a notice is known by its words too. One in another language is scored, which does no harm.
+_NOTICE = re.compile(
+    r"\s*\u200e(?:Messages (?:and calls|to this \w+) are .{0,20}end-to-end encrypt.*"
+    r"|(?:Missed )?(?:[Vv]oice|[Vv]ideo) call.{0,40}"
+    r"|(?:\S+\s){1,5}(?:left|joined using .{0,30}|(?:added|removed)(?:\s\S+){1,4}|is a contact\.?"
+    r"|(?:created|changed) (?:group|the group|this group|the subject|their phone number).*))\s*"
+)
+
+
+def whatsapp(text: str) -> Iterator[Said] | None:
+    """None if the text is not an export. The first timestamp shows how this phone writes them."""
+    head = list(islice((line for line in lines(text) if line.strip()), 10 * TITLE_LINES))
+    for number, line in enumerate(head[: TITLE_LINES + 1]):
+        for stamp in _STAMPS:
+            if first := stamp.match(line):
+                start_of = partial(_start, stamp, _shape(first["when"]))
+                stamped = sum(start_of(line) is not None for line in head)
+                typed = sum(not start_of(line) and named(line) is not None for line in head)
+                if number == 0 or stamped > typed:
+                    return map(_without_notes, transcript(text, start_of))
+    return None
+
+
+def _shape(when: str) -> tuple[bool, int]:
+    return when[0].isdigit(), len(_NUMBERS.findall(when))
+
+
+def _start(stamp: re.Pattern[str], usual: tuple[bool, int], line: str) -> Start:
+    match = stamp.match(line)
+    if match is None:
+        return None
+    rest, shape = line[match.end() :], _shape(match["when"])
+    sender, colon, text = rest.partition(": " if ": " in rest[:100] else ":")
+    if shape != usual and not (colon and shape[1] >= _FULL):
+        return None  # a time that someone wrote in a message
+    if not colon or (len(rest) < 500 and (_RENAMING.fullmatch(rest) or _NOTICE.fullmatch(text))):
+        return None, ""
+    return sender.strip(_MARKS + " ") or "?", text
+
+
+def _without_notes(said: Said) -> Said:
+    """Take out what the app wrote in place of a file, or after an edit."""
+    first, _, caption = said.text.partition("\n")
+    text = caption if _OMITTED.fullmatch(first.strip(_MARKS + " ")) else said.text
+    text = text.rstrip().removesuffix("<This message was edited>")
+    return Said(text.strip(_MARKS + " "), said.sender)
