@@ -1,20 +1,14 @@
 """A user's labelled data: messages or conversations, as a table or JSON, or a PAN corpus."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 
-from heedful.chats.labels import labelled_messages, read_label
-from heedful.chats.objects import is_json, json_objects, json_records
-from heedful.chats.record import Record, key
-from heedful.chats.senders import as_typed, by_chat, gather, said_in
-from heedful.chats.source import naming, read_text
-from heedful.chats.table import table_records
+from heedful.chats.examples import read_examples
+from heedful.chats.source import naming
 from heedful.errors import InputError
 from heedful.signals import KINDS
-from heedful_export.data import pan
+from heedful_export.data.pan import read_pan
 from heedful_export.data.rows import Chat, Row
 
 
@@ -34,100 +28,7 @@ def read_labelled(
         raise InputError(f"kind must be {' or '.join(KINDS)}, got {kind!r}")
     path = Path(path)
     with naming(path):
-        found = _read(path, kind, Path(predators) if predators else None)
-        if not found.rows and not any(chat.labels for chat in found.chats):
-            raise InputError(
-                "nothing in it has a label: add a column of 1 or 0, named label for messages, "
-                "or bullying or grooming for conversations"
-            )
-        return found
-
-
-def _read(path: Path, kind: str | None, predators: Path | None) -> Labelled:
-    if path.suffix.lower() == ".xml":
-        return Labelled([], pan.read_pan12(path, predators))
-    if pan.is_panc_csv(path):
-        return Labelled([], pan.read_panc_csv(path))
-    text = read_text(path)
-    if not is_json(path, text):
-        return _labelled(table_records(text), kind)
-    objects = json_objects(text)
-    first = list(islice(objects, 1))
-    if first and "chats" in first[0].fields:
-        return Labelled([], pan.read_datapack(first[0]))
-    return _labelled(json_records(chain(first, objects)), kind)
-
-
-def _labelled(records: Iterable[Record], kind: str | None) -> Labelled:
-    groups: dict[str | None, list[Record]] = {}
-    for name, record in by_chat(records):
-        groups.setdefault(name, []).append(record)
-    rows = _rows(groups.pop(None, []), ("label", "bullying"))
-    chats, of_messages, of_chats = [], [], []
-    for name, group in groups.items():
-        columns = _chat_columns(group, kind)
-        taken = group[0].parent is None and "label" in columns.values()
-        (of_chats if taken else of_messages).append(group)
-        if name and any(record.text for record in group):
-            messages = gather(as_typed(said_in(record, name) for record in group), name)[name]
-            chats.append(Chat(name, messages, _chat_labels(group, columns)))
-    if not any(chat.labels for chat in chats):
-        _check_kind_is_not_missing(of_messages)
-    rows += _rows(chain(*of_messages), ("label",)) + _rows(chain(*of_chats), ())
-    return Labelled(rows, chats)
-
-
-def _rows(records: Iterable[Record], abuse: tuple[str, ...]) -> list[Row]:
-    return [
-        Row(record.text, labels, _user(record) or _user(record.parent or record))
-        for record, labels in labelled_messages(records, abuse)
-    ]
-
-
-def _user(record: Record) -> str | None:
-    return record.get("user", "user_id") or None
-
-
-def _chat_columns(group: list[Record], kind: str | None) -> dict[str, str]:
-    """For each kind of warning, the field that labels this conversation."""
-    holders = _holders(group)
-    columns = {name: name for name in KINDS if any(name in h.fields for h in holders)}
-    stated = (key(holder.get("kind") or "") for holder in holders)
-    if kind := next((name for name in stated if name in KINDS), None if columns else kind):
-        columns.setdefault(kind, "label")
-    elif not columns and group[0].parent and group[0].parent.get("label"):
-        raise _no_kind()
-    return columns
-
-
-def _chat_labels(group: list[Record], columns: dict[str, str]) -> dict[str, bool]:
-    labels: dict[str, bool] = {}
-    for holder in _holders(group):
-        for kind, column in columns.items():
-            label = read_label(holder, column, kind)
-            if label is not None and labels.setdefault(kind, label >= 0.5) != (label >= 0.5):
-                raise InputError(
-                    f"{holder.where}: {column} changes within a conversation: give it one value, "
-                    "or name the column abuse if it labels messages"
-                )
-    return labels
-
-
-def _holders(group: list[Record]) -> list[Record]:
-    """Where a conversation's own fields are: in its JSON object, or on any of its rows."""
-    return [group[0].parent] if group[0].parent else group
-
-
-def _check_kind_is_not_missing(groups: list[list[Record]]) -> None:
-    """A label that differs only between conversations is theirs, and not each message's."""
-    tables = [group for group in groups if group[0].parent is None and len(group) > 1]
-    labels = [{record.get("label") for record in group} - {None, ""} for group in tables]
-    if any(labels) and all(len(values) <= 1 for values in labels):
-        raise _no_kind()
-
-
-def _no_kind() -> InputError:
-    return InputError(
-        "its conversations have a label, but of no kind: pass --kind bullying or --kind grooming, "
-        "or name the column abuse if it labels messages"
-    )
+        if corpus := read_pan(path, Path(predators) if predators else None):
+            return Labelled([], corpus)
+    texts, chats = read_examples(path, kind)
+    return Labelled([Row(*text) for text in texts], [Chat(*chat) for chat in chats])

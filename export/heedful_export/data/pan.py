@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from defusedxml import DefusedXmlException, ElementTree
 
 from heedful.chats.labels import read_label
-from heedful.chats.objects import Names
+from heedful.chats.objects import Names, json_objects
 from heedful.chats.record import Record
 from heedful.chats.source import read_text
 from heedful.chats.table import find_header, table_records
@@ -20,11 +20,31 @@ Lines = list[tuple[str, str]]  # authors and texts
 
 # The names of the training corpus's list of ids, and of the test corpus's.
 _PREDATORS = re.compile(r"(predators|problem1).*\.txt$|^predator.?ids", re.I)
+_DATAPACK = re.compile(r'.{0,3}\s*\{[^\[]*?"chats"\s*:\s*\{', re.I)
 # PANC's CSV joins a segment's messages, so they are cut again: at a sentence's end, or ten words.
 _MESSAGE = re.compile(r"(?:\S*[^\s.!?][ \t]+){0,9}\S+")
 
 
-def read_pan12(path: Path, predators: Path | None = None) -> list[Chat]:
+def read_pan(path: Path, predators: Path | None) -> list[Chat] | None:
+    """The chats that have text, or None if the file is none of these corpora."""
+    if not path.is_file():
+        return None
+    with path.open(encoding="latin-1") as file:
+        top = file.read(4096)
+    if path.suffix.lower() == ".xml":
+        chats = _pan12(path, predators)
+    elif _DATAPACK.match(top):
+        chats = _datapack(next(json_objects(read_text(path))))
+    elif (header := find_header(top, ("chatName",))) and header == find_header(top, ("segment",)):
+        chats = _panc_csv(path)
+    else:
+        return None
+    if not (chats := [chat for chat in chats if chat.messages]):
+        raise InputError("it holds no messages with text: create the corpus again")
+    return chats
+
+
+def _pan12(path: Path, predators: Path | None) -> list[Chat]:
     """A conversation is positive if one of its authors is on the list."""
     ids = set(read_text(predators or _list_beside(path)).split())
     chats, names = [], Names()
@@ -33,19 +53,10 @@ def read_pan12(path: Path, predators: Path | None = None) -> list[Chat]:
         chats.append(_chat(names.of(number, id), lines, ids, positive))
     if not any(chat.labels["grooming"] for chat in chats):
         raise InputError("no author is a listed predator: pass this corpus's list as --predators")
-    return [chat for chat in chats if chat.messages]
+    return chats
 
 
-def is_panc_csv(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open(encoding="latin-1") as file:
-        top = file.read(4096)
-    header = find_header(top, ("chatName",))
-    return header is not None and header == find_header(top, ("segment",))
-
-
-def read_panc_csv(path: Path) -> list[Chat]:
+def _panc_csv(path: Path) -> list[Chat]:
     """A chat for each segment. The file does not say who wrote what, so all of it is received."""
     chats, names = [], Names()
     text = read_text(path, "latin-1").removeprefix("ï»¿")
@@ -53,10 +64,10 @@ def read_panc_csv(path: Path) -> list[Chat]:
         lines = [("", piece) for piece in _MESSAGE.findall(record.get("segment") or "")]
         name = names.of(record.where, record.get("chatName") or record.where)
         chats.append(_chat(name, lines, set(), _positive(record, "label")))
-    return [chat for chat in chats if chat.messages]
+    return chats
 
 
-def read_datapack(pack: Record) -> list[Chat]:
+def _datapack(pack: Record) -> list[Chat]:
     """Whole chats, across their separators."""
     chats = []
     if not isinstance(pack.fields["chats"], dict) or "list" in pack.fields["chats"]:
@@ -74,7 +85,7 @@ def read_datapack(pack: Record) -> list[Chat]:
             if read_label(node, "isFromPredator", "grooming")
         }
         chats.append(_chat(name, lines, predators, _positive(chat, "className")))
-    return [chat for chat in chats if chat.messages]
+    return chats
 
 
 def _positive(record: Record, column: str) -> bool:
@@ -99,7 +110,6 @@ def _chat(name: str, lines: Lines, predators: set[str], positive: bool) -> Chat:
 
 
 def _list_beside(path: Path) -> Path:
-    path.stat()  # a missing corpus is the first thing to say
     lists = [file for file in path.parent.iterdir() if _PREDATORS.search(file.name)]
     if len(lists) != 1:
         raise InputError(

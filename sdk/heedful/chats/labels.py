@@ -1,15 +1,10 @@
 """Labels, as people write them."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from heedful.chats.objects import is_json, json_objects, json_records
 from heedful.chats.record import Record, key
-from heedful.chats.source import naming, read_text
-from heedful.chats.table import table_records
 from heedful.errors import InputError
 from heedful.signals import BULLYING, SIGNALS
 
@@ -25,20 +20,8 @@ _NUMBER = re.compile(r"([01]?[.,]\d+(?:e-\d+)?|\d+(?:\.\d+)?(?:e-\d+)?) ?(%?)")
 _SIGNALS = {key(name): name for name in SIGNALS}
 
 
-def read_labelled_texts(path: str | os.PathLike[str]) -> list[tuple[str, dict[str, float]]]:
-    """Each labelled message of a table or JSON Lines file, and its labels by signal."""
-    path = Path(path)
-    with naming(path):
-        text = read_text(path)
-        records = json_records(json_objects(text)) if is_json(path, text) else table_records(text)
-        found = [(record.text, labels) for record, labels in labelled_messages(records)]
-        if not found:
-            raise InputError("no message has a label: add a column named label, of 1 or 0")
-        return found
-
-
 def labelled_messages(
-    records: Iterable[Record], abuse: tuple[str, ...] = ("label", "bullying")
+    records: Iterable[Record], abuse: tuple[str, ...]
 ) -> Iterator[tuple[Record, dict[str, float]]]:
     """Those with text and a label. Without a field named abuse, the first of `abuse` means it."""
     blank: set[str] = set()
