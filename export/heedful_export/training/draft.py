@@ -7,6 +7,7 @@ import torch
 
 from heedful.bundle import HEADS
 from heedful.manifest import Manifest
+from heedful.text.tokeniser import PIECE
 from heedful_export.data import lines
 from heedful_export.encoder import Encoder, load_pretrained
 from heedful_export.training import message_heads
@@ -41,9 +42,11 @@ def write_draft(recipe: Recipe, corpus: Corpus, folder: Path, cache: Path) -> No
     calibrated = message_heads.calibrate(heads, features, owners, corpus.validation, corpus.signals)
     np.savez(folder / HEADS, allow_pickle=False, **calibrated)
     model.save_pretrained(folder)
+    joined = recipe.window_features == "joined"
     Manifest(
         pooling=pooling,
         dimension=model.config.hidden_size,
-        max_tokens=model.config.max_position_embeddings,
+        max_tokens=model.config.max_position_embeddings if joined else PIECE + 2,
+        window_features=recipe.window_features,
         signals=corpus.signals,
     ).write(folder)

@@ -1,0 +1,47 @@
+"""Chats run through the SDK's own model and windows, so that training sees what a phone sees."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.progress import track
+
+from heedful.heads import Floats
+from heedful.joined import JoinedWindow
+from heedful.message import Message
+from heedful.model import MAX_CHARACTERS, Model
+from heedful.window import Entry, Windows
+from heedful_export.training.compose import Turn
+
+
+def read(model: Model, chats: Sequence[Sequence[Message]], title: str) -> list[list[Turn]]:
+    readings = model.read_all(m.text[:MAX_CHARACTERS] for chat in chats for m in chat)
+    unused = model.read("").features  # windows need no message's features, which are large
+    return [
+        [
+            Turn(None if m.mine else m.sender or "them", next(readings)._replace(features=unused))
+            for m in chat
+        ]
+        for chat in track(chats, title)
+    ]
+
+
+def window_features(model: Model, turns: Sequence[Turn], wanted: Sequence[int]) -> Iterator[Floats]:
+    """The features after each of the received turns whose index is `wanted`, in order."""
+    manifest, stops = model.manifest, set(wanted)
+    windows, joined = (
+        Windows(manifest.window, manifest.signals),
+        JoinedWindow(manifest.window, model),
+    )
+    for at, (sender, reading, _) in enumerate(turns):
+        entry = Entry(at, sender, at, reading.signals)
+        if manifest.window_features == "joined":
+            joined.push(at, reading.tokens)
+        elif sender is None:
+            windows.own.push(entry)
+        else:
+            windows.receive(entry)
+        if at in stops:
+            yield (
+                joined.features()
+                if manifest.window_features == "joined"
+                else windows.features(sender)
+            )
