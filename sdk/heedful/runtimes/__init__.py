@@ -1,9 +1,15 @@
 """The engines that run a bundle's encoder."""
 
+import sys
+from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol
 
-from heedful.bundle import ONNX, Bundle
+from heedful.bundle import ONNX, PTE, Bundle
+from heedful.errors import BundleError, HeedfulError, InputError
 from heedful.heads import Floats
+
+ENCODERS = {"onnx": ONNX, "executorch": PTE}  # each runtime's file
 
 
 class Runtime(Protocol):
@@ -12,6 +18,40 @@ class Runtime(Protocol):
 
 
 def open_runtime(bundle: Bundle, name: str | None = None) -> Runtime:
-    from heedful.runtimes.onnx import OnnxRuntime
+    """The runtime of this name. By default it is ONNX, if the platform and the bundle have it."""
+    android = name == "android" or hasattr(sys, "getandroidapilevel")
+    if name in (None, "android"):
+        name = "onnx" if ONNX in bundle.manifest.files and not android else "executorch"
+    usable = ["executorch"] if android else list(ENCODERS)
+    if name not in usable:
+        raise InputError(f"runtime must be {' or '.join(usable)} here, got {name!r}")
+    if ENCODERS[name] not in bundle.manifest.files:
+        raise BundleError(f"the bundle has no {ENCODERS[name]}: build it with --runtime {name}")
+    path = bundle.path(ENCODERS[name])
+    try:
+        return _engine(name, android)(path)
+    except HeedfulError:
+        raise
+    except ImportError as error:
+        extra = "[export]" if name == "executorch" else ""
+        fix = "add it to the app" if android else f"in the clone, run pip install '.{extra}'"
+        raise BundleError(f"the {name} runtime needs {error.name}: {fix}") from error
+    except Exception as error:  # the engines' errors share no narrower class
+        raise BundleError(
+            f"the {name} runtime cannot load {path}: upgrade the runtime, or build the bundle again"
+        ) from error
 
-    return OnnxRuntime(bundle.path(ONNX))
+
+def _engine(name: str, android: bool) -> Callable[[Path], Runtime]:
+    """Imported only when it is chosen: no platform has them all, and each is slow to import."""
+    if android:
+        from heedful.runtimes.android import AndroidRuntime
+
+        return AndroidRuntime
+    if name == "onnx":
+        from heedful.runtimes.onnx import OnnxRuntime
+
+        return OnnxRuntime
+    from heedful.runtimes.executorch import ExecuTorchRuntime
+
+    return ExecuTorchRuntime

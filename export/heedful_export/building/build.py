@@ -1,0 +1,144 @@
+"""Building a bundle: export, seal, check against float32, and only then write it out."""
+
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from heedful.bundle import FILES, HEADS, WARMUP, Bundle, seal
+from heedful.errors import BundleError, InputError
+from heedful.manifest import MANIFEST, Manifest
+from heedful.model import Model
+from heedful.runtimes import ENCODERS
+from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY
+from heedful_export.building import drift
+from heedful_export.encoder import Encoder, load_pretrained
+
+_PROBE = "Nobody likes you, so don't come to school tomorrow!"
+_PACKAGES = {"onnx": "onnxruntime", "executorch": "executorch"}
+_JOINED_WINDOWS = 100  # each is up to 512 tokens, so fewer are checked than messages
+
+
+def build(
+    encoder: str | Path,
+    heads: Path,
+    out: Path,
+    *,
+    runtimes: Sequence[str] = tuple(ENCODERS),
+    texts: Sequence[str] | None = None,
+) -> dict[str, float]:
+    """Write a bundle, or raise and write nothing. Returns each runtime's drift on `texts`.
+
+    `heads` is a bundle, or a draft of one that is not sealed. It may also be `out`.
+    """
+    if not runtimes or set(runtimes) - set(ENCODERS):
+        raise InputError(f"a runtime is {' or '.join(ENCODERS)}, got {', '.join(runtimes)!r}")
+    if texts is not None and not texts:
+        raise InputError("there are no texts to check drift on: pass some messages")
+    _check_replaceable(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".heedful-", dir=out.parent) as temporary:
+        folder = Path(temporary)
+        draft = _copy_heads(Bundle(heads), folder)
+        exact = Encoder(load_pretrained(encoder), draft.manifest.pooling).eval()
+        manifest = _describe(exact, draft)
+        with _quiet():
+            for name in runtimes:
+                exporter = import_module(f"heedful_export.building.{name}")
+                exporter.export(exact, manifest.max_tokens, folder / ENCODERS[name])
+        seal(folder, replace(manifest, runtimes={n: version(_PACKAGES[n]) for n in runtimes}))
+        drifts = _check_drift(Bundle(folder), exact, texts or drift.sample_texts())
+        _move(folder, out)
+    return drifts
+
+
+def _check_replaceable(out: Path) -> None:
+    try:
+        if out.exists() and (out.is_file() or any(out.iterdir())):
+            Manifest.read(out)
+    except BundleError as error:
+        raise InputError(f"{out} exists and is not a bundle: name a new folder") from error
+
+
+def _copy_heads(source: Bundle, folder: Path) -> Bundle:
+    """All of `source` but its encoders. What is sealed is checked, and never sealed afresh."""
+    for name in (VOCABULARY, SPELLING, HEADS, WARMUP):
+        if name in source.manifest.files:
+            shutil.copyfile(source.path(name), folder / name)
+        elif (source.folder / name).is_file():
+            shutil.copyfile(source.folder / name, folder / name)
+    seal(folder, source.manifest)
+    return Bundle(folder)
+
+
+def _describe(exact: Encoder, draft: Bundle) -> Manifest:
+    """The draft's manifest with the encoder's digest and probe, if the two belong together."""
+    manifest, tokeniser = draft.manifest, draft.tokeniser()
+    digest = hashlib.sha256(manifest.pooling.encode() + draft.path(VOCABULARY).read_bytes())
+    for weights in exact.parameters():
+        digest.update(weights.detach().numpy().tobytes())
+    if (
+        manifest.encoder not in ("", digest.hexdigest())
+        or manifest.dimension != exact.words.embedding_dim
+        or max(tokeniser.wordpiece.ids.values()) >= exact.words.num_embeddings
+    ):
+        raise InputError("the heads were trained on another encoder: pass that one, or train again")
+    longest = exact.positions.num_embeddings
+    if not PIECE + 2 <= manifest.max_tokens <= longest:
+        raise InputError(
+            f"max_tokens must be from {PIECE + 2} to {longest}, got {manifest.max_tokens}"
+        )
+    probe = tokeniser.pieces(tokeniser.read(_PROBE)[0])[0]
+    features = drift.FloatRuntime(exact).encode(probe).tolist()
+    return replace(
+        manifest, encoder=digest.hexdigest(), probe_tokens=probe, probe_features=features
+    )
+
+
+def _check_drift(bundle: Bundle, exact: Encoder, texts: Sequence[str]) -> dict[str, float]:
+    models = {name: Model(bundle, name) for name in bundle.manifest.runtimes}
+    first, drifts = next(iter(models.values())), dict.fromkeys(models, 0.0)
+    checks = [(drift.scores, texts)]
+    if bundle.manifest.window_features == "joined" and first.window_heads.names:
+        checks.append((drift.joined_risks, texts[:_JOINED_WINDOWS]))
+    for measure, sample in checks:
+        expected = measure(first, sample, drift.FloatRuntime(exact))
+        for name, model in models.items():
+            found = drift.drift(measure(model, sample), expected)
+            if not found <= float(os.environ.get("HEEDFUL_DRIFT", drift.TOLERANCE)):
+                raise BundleError(
+                    f"on {name}, scores drift from float32 by {found:.3f}, and the limit is "
+                    f"{drift.TOLERANCE}: train the heads with more regularisation"
+                )
+            drifts[name] = max(drifts[name], found)
+    return drifts
+
+
+def _move(folder: Path, out: Path) -> None:
+    """Only a bundle's own files are replaced, so whatever else is kept in `out` stays."""
+    out.mkdir(exist_ok=True)
+    for name in (*FILES, MANIFEST):
+        if (folder / name).exists():
+            shutil.move(folder / name, out / name)
+        else:
+            (out / name).unlink(missing_ok=True)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporters warn at length about their own insides. The drift check is the real test."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)

@@ -1,0 +1,31 @@
+"""`heedful-export build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def build_command(
+    encoder: Annotated[str, typer.Argument(help="A Hugging Face name or folder.")],
+    heads: Annotated[
+        Path, typer.Argument(help="A bundle or a training draft, with heads for that encoder.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder to write the bundle to.")],
+    runtime: Annotated[
+        list[str] | None, typer.Option(help="onnx or executorch. The default is both.")
+    ] = None,
+    texts: Annotated[
+        Path | None, typer.Option(help="Messages to check drift on, one a line.")
+    ] = None,
+) -> None:
+    """Turn an encoder and its heads into an int8 bundle, unless scores drift from float32."""
+    from heedful.runtimes import ENCODERS
+    from heedful_export.building.build import build
+
+    lines = None if texts is None else texts.read_text("utf-8-sig").splitlines()
+    drifts = build(encoder, heads, out, runtimes=runtime or tuple(ENCODERS), texts=lines)
+    for name, drift in drifts.items():
+        path = out / ENCODERS[name]
+        size = path.stat().st_size / 1e6
+        typer.echo(f"{path}: {size:.1f} MB, 99% of scores within {drift:.4f} of float32")

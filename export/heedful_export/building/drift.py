@@ -1,0 +1,62 @@
+"""How far an int8 encoder's scores are from float32's."""
+
+import copy
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from heedful.heads import Floats, sigmoid
+from heedful.joined import JoinedWindow
+from heedful.model import Model
+from heedful.runtimes import Runtime
+from heedful_export.encoder import Encoder
+
+TOLERANCE, SHARE = 0.02, 0.99
+_LINES = Path(__file__).parents[1] / "lines"
+
+
+class FloatRuntime:
+    """The encoder as it was trained, behind the SDK's runtime interface."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder.eval()
+
+    def encode(self, tokens: list[int]) -> Floats:
+        with torch.inference_mode():
+            return self._encoder(torch.tensor(tokens)).numpy()
+
+
+def scores(model: Model, texts: Sequence[str], runtime: Runtime | None = None) -> Floats:
+    """A row of signals for each text, from the model's own runtime or from `runtime`."""
+    return np.array([reading.signals for reading in _on(runtime, model).read_all(texts)])
+
+
+def joined_risks(model: Model, texts: Sequence[str], runtime: Runtime | None = None) -> Floats:
+    """A row of risks after each text, for a bundle whose window heads read the encoder."""
+    window, risks = JoinedWindow(model.manifest.window, _on(runtime, model)), []
+    for position, text in enumerate(texts):
+        window.push(position, model.tokeniser.read(text)[0])
+        risks.append(sigmoid(model.window_heads.logits(window.features())))
+    return np.array(risks)
+
+
+def drift(found: Floats, exact: Floats) -> float:
+    """The difference that `SHARE` of the rows stay within, on every one of their scores."""
+    largest = np.abs(found - exact).max(axis=1, initial=0)
+    return float(np.quantile(largest, SHARE, method="inverted_cdf"))
+
+
+def sample_texts(count: int = 1000) -> list[str]:
+    """Some of our training lines. Most show a signal, so they drift more than ordinary chat."""
+    files = (path.read_text(encoding="utf-8") for path in sorted(_LINES.glob("*.tsv")))
+    texts = [line.split("\t")[-1] for file in files for line in file.splitlines()[1:]]
+    return random.Random(0).sample(texts, count)
+
+
+def _on(runtime: Runtime | None, model: Model) -> Model:
+    twin = copy.copy(model)
+    twin.runtime = runtime or model.runtime
+    return twin
