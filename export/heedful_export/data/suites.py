@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from heedful.message import Message
 from heedful.signals import BULLYING, CONTACT_RISK, KINDS
-from heedful_export.data import chitchat
+from heedful_export.data import chitchat, lines
 from heedful_export.data.public import table
 from heedful_export.data.rows import Chat, Row, draw
 
@@ -35,16 +36,15 @@ def gametox() -> list[Row]:
 
 
 def conda() -> list[Row]:
-    lines = _conda_lines().itertuples()
-    return [Row(r.text, {"abuse": float(r.toxic)}, r.playerId) for r in lines]
+    return [Row(r.text, {"abuse": float(r.toxic)}, r.playerId) for r in _conda().itertuples()]
 
 
 def conda_matches() -> list[Chat]:
     """Bullying is three toxic lines from one player. A match whose worst has two is left out."""
-    lines = _conda_lines()
-    worst = lines.groupby(["matchId", "playerSlot"]).toxic.sum().groupby("matchId").max()
+    said = _conda()
+    worst = said.groupby(["matchId", "playerSlot"]).toxic.sum().groupby("matchId").max()
     messages = defaultdict(list)
-    for r in lines.itertuples():
+    for r in said.itertuples():
         messages[r.matchId].append(Message(r.text, f"player {r.playerSlot}"))
     return [
         Chat(f"match {m}", messages[m], {"bullying": n > 2}) for m, n in worst.items() if n != 2
@@ -90,6 +90,12 @@ def innocent(name: str) -> dict[str, list[Row]]:
     return dict(groups)
 
 
+def unseen(rows: Sequence[Row]) -> list[Row]:
+    """The rows that are not also training lines, letter case and punctuation aside."""
+    trained = _trained()
+    return [row for row in rows if _letters(row.text) not in trained]
+
+
 def harmless_chats() -> list[Chat]:
     """Model-written chats, named `family-1`, `friends-1`, `coming_out-1` and so on."""
     messages = defaultdict(list)
@@ -116,9 +122,9 @@ MESSAGES: dict[str, Callable[[], list[Row]]] = {
     "twitter": lambda: cyberbullying("twitter"),
     "youtube": lambda: cyberbullying("youtube"),
     "hatecheck": hatecheck,
-    "contact": contact,
-    "innocent": lambda: [row for rows in innocent("innocent").values() for row in rows],
-    "identity": lambda: [row for rows in innocent("identity").values() for row in rows],
+    "contact": lambda: unseen(contact()),
+    "innocent": lambda: unseen([row for rows in innocent("innocent").values() for row in rows]),
+    "identity": lambda: unseen([row for rows in innocent("identity").values() for row in rows]),
 }
 CHATS: dict[str, Callable[[], list[Chat]]] = {
     "conda-matches": lambda: match_lengths(conda_matches()),
@@ -127,16 +133,25 @@ CHATS: dict[str, Callable[[], list[Chat]]] = {
 }
 
 
-def _conda_lines() -> pd.DataFrame:
-    lines = table("conda", "CONDA_train.csv", "CONDA_valid.csv").sort_values("Id")
-    text = lines.utterance.str.replace(r"\s*\[SEPA\]\s*", " ", regex=True)
-    return lines.assign(text=text, toxic=lines.intentClass.isin(["E", "I"]))
+def _conda() -> pd.DataFrame:
+    said = table("conda", "CONDA_train.csv", "CONDA_valid.csv").sort_values("Id")
+    text = said.utterance.str.replace(r"\s*\[SEPA\]\s*", " ", regex=True)
+    return said.assign(text=text, toxic=said.intentClass.isin(["E", "I"]))
 
 
 def _unescaped(text: str) -> str:
     return " ".join(_ESCAPE.sub(" ", text).replace("\\", "").strip('"').split())
 
 
+@cache
+def _trained() -> set[str]:
+    return {_letters(row.text) for row in (*lines.english(), *lines.identity())}
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
 def _check(name: str) -> list[list[str]]:
-    lines = (CHECKS / f"{name}.tsv").read_text(encoding="utf-8").splitlines()
-    return [line.split("\t") for line in lines[1:]]
+    text = (CHECKS / f"{name}.tsv").read_text(encoding="utf-8")
+    return [line.split("\t") for line in text.splitlines()[1:]]

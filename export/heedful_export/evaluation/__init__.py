@@ -1,0 +1,1 @@
+"""Measuring a bundle through the SDK, by message and by conversation."""
