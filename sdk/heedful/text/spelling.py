@@ -6,15 +6,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 _DIGITS = str.maketrans("0345789@$!", "oeastbgasi")
-_QUANTITY = re.compile(r"[$@]?\d+(?:[.:,]\d+)*(?:[a-z]|st|nd|rd|th|[ap]m)?")
+_QUANTITY = re.compile(r"[$@]?\d+(?:[.-]\d+)*(?:[a-z]|st|nd|rd|th|[ap]m)?")
 _SEPARATORS = re.compile(r"[._-]+")
 _RUN = re.compile(r"([a-z])\1+")
 _CHOICES = 64  # readings tried for one word, so that time stays linear
 _LONGEST_PART = 16
+# Nearly any two or three letters are a rare word, so by length, only ranks up to these are firm.
+_FIRM_RANK = {1: 1000, 2: 1000, 3: 5000, 4: 20_000}
 
 # Costs are in nats. Running English costs under 2 a letter, and a name cut into words over 4.
 _UNKNOWN_LETTER = 12.0
-_JOINED_LETTER = 3.2
+_JOINED_LETTER = 3.3
 _DOUBLING = 3.5  # a stretched letter is more often a doubled one: "goood" is "good", not "god"
 
 
@@ -23,6 +25,7 @@ class Lexicon:
 
     def __init__(self, words: Sequence[str], lookalikes: Mapping[str, str]) -> None:
         self.costs = {word: math.log(10 * rank) for rank, word in enumerate(words, 2)}
+        self.firm = {w for rank, w in enumerate(words) if rank <= _FIRM_RANK.get(len(w), rank)}
         self._lookalikes = str.maketrans(dict(lookalikes))
 
     def repair(self, word: str, is_name: bool = False) -> str:
@@ -42,7 +45,8 @@ class Lexicon:
         letters = _letters(latin)
         if len(letters) >= 5 and letters.isalpha():
             words, cost = self.split(letters)
-            if cost <= _JOINED_LETTER * len(letters) and len(words) > 1 + is_name:
+            whole = len(letters) > _LONGEST_PART or self.firm.issuperset(words)
+            if whole and cost <= _JOINED_LETTER * len(letters) and len(words) > 1 + is_name:
                 return " ".join(words)
         return latin
 

@@ -34,7 +34,7 @@ class Tokeniser:
         words = self.normaliser.words(text)
         tokens, unknown = self.wordpiece.encode(words), self.wordpiece.unknown
         if self.normaliser.lexicon is not None:
-            known = self.normaliser.lexicon.costs
+            known = self.normaliser.lexicon.firm
             unread = [word for word in words if word not in known and word.isalpha()]
         else:
             unread = [word for word in words if self.wordpiece.split(word) == [unknown]]
@@ -57,7 +57,7 @@ class Tokeniser:
 
 
 def _mostly_read(words: list[str], unread: list[str]) -> bool:
-    if len(unread) == 1 and unread[0].isascii():
+    if all(map(str.isascii, unread)) and sum(len(word) > 1 for word in unread) < 2:
         return True  # a name or a typo
     letters = sum(len(word) for word in words if word.isalpha())
     return sum(map(len, unread)) < 0.4 * letters
