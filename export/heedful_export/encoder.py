@@ -33,6 +33,10 @@ def load_pretrained(name: str | Path, layers: int | None = None) -> Any:
         raise InputError(
             f"{name} is a {model.config.model_type} model: pass a BERT, DistilBERT or MiniLM"
         )
+    config = model.config.to_dict()
+    activation = config.get("hidden_act") or config["activation"]
+    if activation != "gelu" or config.get("position_embedding_type", "absolute") != "absolute":
+        raise InputError(f"{name} is an unusual BERT: pass one with GELU and absolute positions")
     if layers is not None:
         stack = model.get_submodule(_FAMILIES[model.config.model_type][0])
         del stack[layers:]
