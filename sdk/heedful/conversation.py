@@ -1,39 +1,32 @@
 """One chat, as the app feeds it."""
 
-import hashlib
-import os
-import threading
-from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import TYPE_CHECKING
 
-from heedful.alarm import Alarm
 from heedful.errors import InputError
-from heedful.heads import sigmoid
-from heedful.joined import JoinedWindow
+from heedful.history import History
 from heedful.message import Message, MessageId
-from heedful.model import Model, Reading, check_message
+from heedful.model import Reading, check_message
+from heedful.report import Report
 from heedful.results import ChatWarning, Result, Summary, merge
-from heedful.settings import Settings
-from heedful.window import Entry, Windows
+from heedful.state.shelf import Shelf
 
-MAX_IDS = 50_000  # duplicates and edits are recognised among this many of the newest ids
+if TYPE_CHECKING:
+    from heedful.learning.learner import Learner
+
+_LABELS = (str, int, type(None))
 
 
 class Conversation:
-    """Get one from `Detector.conversation`. Safe to use from many threads."""
+    """Get one from `Detector.conversation`. Safe to use from many threads.
 
-    def __init__(self, name: str, model: Model, settings: Settings) -> None:
-        self.name, self._model = name, model
-        signals = model.manifest.signals
-        joined = model.manifest.window_features == "joined"
-        self._joined = JoinedWindow(settings.window, model) if joined else None
-        self._windows = Windows(settings.window, signals)
-        self._alarm = Alarm(settings, signals)
-        self._risks = dict.fromkeys(model.window_heads.names, 0.0)
-        self._position = 0
-        self._salt = os.urandom(16)
-        self._seen: OrderedDict[MessageId, bytes] = OrderedDict()
-        self._lock = threading.RLock()
+    It is only a handle: the shelf holds its history, and may put that away or erase it.
+    """
+
+    def __init__(self, name: str, shelf: Shelf, learner: Callable[[], "Learner"]) -> None:
+        self.name, self._shelf, self._learner = name, shelf, learner
+        self._model = shelf.model
 
     def received(self, text: str, sender: str | None = None, id: MessageId | None = None) -> Result:
         """Score a message to the user. A known id with new text is an edit, and replaces it."""
@@ -45,70 +38,100 @@ class Conversation:
 
     def add(self, message: Message) -> Result:
         """`received` or `sent`, as the message says."""
-        return self._take(message, self._model.read(message.text))
+        return self.take(message, self._model.read(message.text))
+
+    def take(self, message: Message, reading: Reading) -> Result:
+        """`add`, for a message that `Model.read_all` has already read."""
+        _check_labels(message)
+        with self._shelf.open(self.name) as slot:
+            result = slot.history.take(message, reading)
+            self._shelf.changed(slot)
+        if result.warnings:
+            self._shelf.try_to_save([slot])
+        return result
 
     def replay(self, messages: Iterable[Message]) -> Summary:
         """Catch up on history, oldest first. If one message is refused, none is taken."""
-        history = list(messages)
-        for message in history:
+        given = list(messages)
+        for message in given:
             check_message(message.text)
-        readings = self._model.read_all(message.text for message in history)
-        with self._lock:
-            before = max(self._alarm.warnings, default=0)
-            results = map(self._take, history, readings)
+            _check_labels(message)
+        readings = self._model.read_all(message.text for message in given)
+        with self._shelf.open(self.name) as slot:
+            history = slot.history
+            self._shelf.changed(slot)
+            before = max(history.alarm.warnings, default=0)
+            results = map(history.take, given, readings)
             warnings = merge(warning for result in results for warning in result.warnings)
-            self._alarm.summarise(warnings, before)
-            return Summary(len(history), dict(self._risks), warnings)
+            history.alarm.summarise(warnings, before)
+            summary = Summary(len(given), dict(history.risks), warnings)
+        if warnings:
+            self._shelf.try_to_save([slot])
+        return summary
 
     @property
     def warnings(self) -> tuple[ChatWarning, ...]:
         """The warnings that the user has not dismissed, oldest first."""
-        with self._lock:
-            dismissed = self._alarm.dismissed
-            return tuple(w for w in self._alarm.warnings.values() if w.id not in dismissed)
+        with self._shelf.open(self.name) as slot:
+            alarm = slot.history.alarm
+            return tuple(w for w in alarm.warnings.values() if w.id not in alarm.dismissed)
+
+    def votes(self, kind: str, sender: str | None = None) -> tuple[bool, ...]:
+        """The latest votes, oldest first: on one sender's messages, or else on everyone's."""
+        self._check_kind(kind)
+        span = self._shelf.settings.vote.span
+        with self._shelf.open(self.name) as slot:
+            windows = slot.history.windows
+            window = windows.room if sender is None else windows.senders.get(sender)
+            cast = [kind in e.causes for e in islice(window.entries, span)] if window else []
+        return (False,) * (span - len(cast)) + tuple(reversed(cast))
 
     def dismiss(self, warning: ChatWarning) -> None:
         """Stay quiet about this until there is new evidence."""
-        with self._lock:
-            if warning.id not in self._alarm.warnings:
-                raise InputError(f"this conversation has no warning {warning.id}")
-            self._alarm.dismiss(warning.id, self._position)
+        with self._shelf.open(self.name) as slot:
+            _check_warning(slot.history, warning)
+            slot.history.alarm.dismiss(warning.id, slot.history.position)
+            self._shelf.changed(slot)
+        self._shelf.try_to_save([slot])
 
-    def _take(self, message: Message, reading: Reading) -> Result:
-        signals = dict(zip(self._model.manifest.signals, reading.signals.tolist(), strict=True))
-        with self._lock:
-            if message.id is not None and not self._is_new(message.id, message.text):
-                return Result(message.id, signals, dict(self._risks), reading.understood)
-            self._position += 1
-            id = self._position if message.id is None else message.id
-            entry = Entry(id, message.sender, self._position, reading.signals)
-            if self._joined:
-                self._joined.push(id, reading.tokens)
-            if message.mine:
-                self._windows.own.push(entry)
-                return Result(id, signals, dict(self._risks), reading.understood)
-            self._windows.receive(entry)
-            self._risks = self._assess(entry)
-            warnings = self._alarm.check(entry, signals | self._risks, self._windows)
-            return Result(id, signals, dict(self._risks), reading.understood, warnings)
+    def message_feedback(self, text: str, hurt: bool, signals: Iterable[str] = ()) -> None:
+        """The user says that a message hurt, or was fine. `signals` may name in what way."""
+        self._learner().judge_message(self.name, self._model.read(text), hurt, signals)
 
-    def _assess(self, entry: Entry) -> dict[str, float]:
-        features = self._joined.features() if self._joined else self._windows.features(entry.sender)
-        heads = self._model.window_heads
-        return dict(zip(heads.names, sigmoid(heads.logits(features)).tolist(), strict=True))
+    def warning_feedback(self, warning: ChatWarning, right: bool) -> None:
+        """The user says that a warning was right, or wrong, which also dismisses it."""
+        with self._shelf.open(self.name) as slot:
+            history = slot.history
+            _check_warning(history, warning)
+            moment, item = history.warned.get(warning.id), f"warning {warning.id}"
+            self._learner().judge_window(self.name, item, warning.kind, history, moment, right)
+        if not right:
+            self.dismiss(warning)
 
-    def _is_new(self, id: MessageId, text: str) -> bool:
-        """False for a duplicate. An edit is new, and takes its earlier version out."""
-        encoded = text.encode(errors="surrogatepass")
-        digest = hashlib.blake2s(encoded, digest_size=4, key=self._salt).digest()
-        earlier = self._seen.get(id)
-        if earlier == digest:
-            return False
-        if earlier is not None:
-            self._windows.remove(id)
-            if self._joined:
-                self._joined.remove(id)
-        self._seen[id] = digest
-        if len(self._seen) > MAX_IDS:
-            self._seen.popitem(last=False)
-        return True
+    def report(self, messages: Iterable[Message] = (), kind: str | None = None) -> Report:
+        """A report to show the user. With `kind`, it is also their feedback on the whole chat."""
+        if kind is not None:
+            self._check_kind(kind)
+        with self._shelf.open(self.name) as slot:
+            history = slot.history
+            standing = self.warnings or history.alarm.warnings.values()
+            report = Report.of(self.name, merge(standing), messages)
+            if kind is not None:
+                moment, item = history.riskiest(kind), f"report {kind}"
+                self._learner().judge_window(self.name, item, kind, history, moment, True)
+        return report
+
+    def _check_kind(self, kind: str) -> None:
+        if kind not in (kinds := self._model.scoring.kinds):
+            raise InputError(f"kind must be one of {', '.join(kinds)}, got {kind!r:.40}")
+
+
+def _check_labels(message: Message) -> None:
+    if not (isinstance(message.id, _LABELS) and isinstance(message.sender, _LABELS)):
+        raise InputError("a message's id and sender must each be a str or an int: pass str(...)")
+
+
+def _check_warning(history: History, warning: ChatWarning) -> None:
+    """Ids begin again after `forget`, so the id alone could name another warning."""
+    if history.alarm.warnings.get(warning.id) != warning:
+        raise InputError(f"this conversation has no warning {warning.id}")

@@ -14,6 +14,10 @@ class JoinedWindow:
         self._model, self._room = model, model.manifest.max_tokens - 2
         self._messages: deque[tuple[MessageId, list[int]]] = deque(maxlen=size)
 
+    @property
+    def empty(self) -> bool:
+        return not self._messages
+
     def push(self, id: MessageId, tokens: list[int]) -> None:
         self._messages.append((id, tokens[-self._room :]))
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from heedful.bundle import Bundle
 from heedful.errors import BundleError, InputError, LimitError
-from heedful.heads import Floats, Heads, sigmoid
+from heedful.heads import Floats, Heads
 from heedful.runtimes import open_runtime
+from heedful.scoring import Scoring
 from heedful.window import feature_count
 
 MAX_CHARACTERS = 65_536
@@ -24,6 +25,7 @@ class Reading(NamedTuple):
     features: Floats  # a row for each piece
     tokens: list[int]
     understood: bool
+    tracked: Floats  # what a window keeps: a probability for each of `Scoring.columns`
 
 
 class Model:
@@ -39,26 +41,28 @@ class Model:
         except (KeyError, ValueError, TypeError) as error:
             raise BundleError("the bundle's files do not fit together: build it again") from error
 
-    def use(self, heads: Mapping[str, Floats]) -> None:
-        """Score with these heads from now on."""
+    def use(
+        self, heads: Mapping[str, Floats], personal: Mapping[str, Floats] | None = None
+    ) -> None:
+        """Score with these shared heads from now on, and the user's own versions of some."""
         signals, dimension = self.manifest.signals, self.manifest.dimension
         joined = self.manifest.window_features == "joined"
         kinds = [name for name in heads if name not in signals]
         self.window_heads = Heads(heads, kinds, dimension if joined else feature_count(signals))
         self.message_heads = Heads(heads, signals, dimension)
+        self.heads, self.scoring = dict(heads), Scoring(self.manifest, heads, personal or {})
 
     def read(self, text: str) -> Reading:
         check_message(text)
         tokens, understood = self.tokeniser.read(text)
-        if not tokens:
-            nothing = np.zeros((1, self.manifest.dimension), np.float32)
-            silence = np.zeros(len(self.manifest.signals), np.float32)
-            return Reading(silence, nothing, tokens, understood)
-        # Pieces run one by one. In a batch, int8 ranges would make a score depend on its company.
-        features = np.array([self.runtime.encode(p) for p in self.tokeniser.pieces(tokens)])
-        logits = self.message_heads.logits(features)
-        highest = logits[0] if len(logits) == 1 else logits.max(axis=0)
-        return Reading(sigmoid(highest), features, tokens, understood)
+        if tokens:
+            # Pieces run one by one: in a batch, int8 ranges would make a score depend on the rest.
+            features = np.array([self.runtime.encode(p) for p in self.tokeniser.pieces(tokens)])
+            tracked = self.scoring.signals(features)
+        else:
+            features = np.zeros((1, self.manifest.dimension), np.float32)
+            tracked = np.zeros(len(self.scoring.columns), np.float32)
+        return Reading(tracked[: len(self.manifest.signals)], features, tokens, understood, tracked)
 
     def read_all(self, texts: Iterable[str]) -> Iterator[Reading]:
         """Readings in order, on every core, holding few at a time."""

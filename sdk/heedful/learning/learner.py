@@ -1,0 +1,114 @@
+"""Which heads a device scores with: the bundle's, then released ones, then the user's own."""
+
+import hashlib
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from heedful.errors import InputError
+from heedful.heads import Floats
+from heedful.history import History, Moment
+from heedful.learning.feedback import Example, Feedback
+from heedful.learning.personal import personalise
+from heedful.learning.rows import PREFIXES
+from heedful.learning.space import Space, fixed
+from heedful.learning.task import bundle_id
+from heedful.model import Model, Reading
+from heedful.scoring import PERSONAL
+from heedful.signals import BULLYING
+from heedful.state import StateError, snapshot
+from heedful.state.folder import Folder, Notes
+
+
+class Learner:
+    def __init__(self, model: Model, folder: Folder, retention_days: float) -> None:
+        self.model, self.folder, self.notes = model, folder, Notes(folder.database)
+        self.feedback = Feedback(folder.database, snapshot.encoding(model), retention_days)
+        self.bundle_id = bundle_id(model.bundle)
+        self._lock = threading.RLock()
+        self._spaces: dict[str, Space] = {}
+        self._personal: dict[str, Floats] = {}
+        self.versions = dict.fromkeys(model.heads, 0)
+        shared = dict(model.heads)
+        for head in shared:
+            if release := self.notes.get(self._key(head)):
+                self.versions[head] = release["version"]
+                shared[head] = np.array(release["weights"], np.float32)
+        with suppress(StateError):  # stale rows are never read, so a full disk can wait
+            self.feedback.prune()
+        self._refit(PERSONAL, shared)
+
+    def judge_message(self, chat: str, reading: Reading, hurt: bool, named: Iterable[str]) -> None:
+        signals, features = self.model.manifest.signals, reading.features
+        named = [named] if isinstance(named, str) else list(named)
+        if not set(named) <= set(signals):
+            raise InputError(f"signals must be among {', '.join(signals)}")
+        # A message that hurt is abuse of some kind. One that was fine is of no kind.
+        heads = [head for head in signals if head in (*named, *(["abuse"] if hurt else BULLYING))]
+        examples = [
+            Example(head, features[np.argmax(features @ self.model.heads[head][:-1])], bool(hurt))
+            for head in (heads if reading.tokens else [])
+        ]
+        self.feedback.add(chat, hashlib.sha256(features.tobytes()).hexdigest()[:16], examples)
+        self._refit(signals)
+
+    def judge_window(
+        self, chat: str, item: str, kind: str, history: History, moment: Moment | None, harm: bool
+    ) -> None:
+        """There is no moment for a warning raised with an earlier encoder, and nothing to learn."""
+        if moment is None:
+            return
+        examples = [Example(kind, moment.features, bool(harm))]
+        for share in PREFIXES if harm else ():
+            earlier = history.near(share * moment.position, moment.sender)
+            if earlier is not None and earlier.position < moment.position:
+                examples.append(Example(kind, earlier.features, True, prefix=True))
+        self.feedback.add(chat, item, examples)
+        self._refit([kind])
+
+    def forget(self, chat: str | None) -> None:
+        self.feedback.erase(chat)
+        self.folder.erase_damaged()
+        self._refit(PERSONAL)
+
+    def checked(self, head: str, weights: Floats) -> Floats:
+        """`weights`, if they could be this head's."""
+        if head not in self.model.heads:
+            raise InputError(f"this bundle has no head named {head!r:.40}")
+        weights, current = np.array(weights, np.float32), self.model.heads[head]
+        if weights.shape != current.shape or not (np.abs(weights) < 1e6).all():
+            raise InputError(
+                f"the head {head} must be {len(current)} numbers, each under a million"
+            )
+        own = fixed(self.model.bundle, head, len(current))
+        if (weights[own] != current[own]).any():
+            raise InputError(f"the head {head} moves the weights on the user's own messages")
+        return weights
+
+    def install(self, head: str, weights: Floats, version: int) -> None:
+        weights, key = self.checked(head, weights), self._key(head)
+        with self._lock:
+            with self.folder.database.transaction():
+                held = max(self.versions[head], (self.notes.get(key) or {}).get("version", 0))
+                if version <= self.versions[head] or version < held:
+                    raise InputError(f"version {version} of {head} is not newer than {held}")
+                self.notes.set(key, {"version": version, "weights": weights.tolist()})
+            self.versions[head] = version
+            self._refit([head], self.model.heads | {head: weights})
+
+    def _refit(self, heads: Iterable[str], shared: dict[str, Floats] | None = None) -> None:
+        with self._lock:
+            shared = shared or self.model.heads
+            for head in set(heads) & set(PERSONAL) & set(shared):
+                self._personal.pop(head, None)
+                rows = self.feedback.rows(head, len(shared[head]) - 1, prefixes=False)
+                if len(rows.labels):
+                    if head not in self._spaces:
+                        self._spaces[head] = Space.of(self.model.bundle, head)
+                    self._personal[head] = personalise(shared[head], rows, self._spaces[head])
+            self.model.use(shared, self._personal)
+
+    def _key(self, head: str) -> str:
+        return f"head {self.bundle_id} {head}"

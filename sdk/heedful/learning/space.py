@@ -1,0 +1,66 @@
+"""The coordinates in which a head learns.
+
+Features differ widely in scale, and privacy noise is the same in every direction. So both sides
+centre and whiten the features by the bundle's public rows, and an input has a length of about 1.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heedful.bundle import Bundle
+from heedful.errors import InputError
+from heedful.heads import Floats
+from heedful.learning.rows import Rows
+from heedful.privacy.dp_sgd import Batch
+from heedful.window import BLOCKS
+
+RIDGE = 1.0  # directions with less than this share of the mean variance are not stretched further
+BIAS = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    basis: Floats  # column i is what coordinate i adds to the head
+    warmup: Rows
+    warmup_inputs: Floats
+
+    @classmethod
+    def of(cls, bundle: Bundle, head: str) -> "Space":
+        heads = bundle.heads()
+        if head not in heads:
+            raise InputError(f"the head must be one of {', '.join(heads)}, got {head!r:.40}")
+        return cls.around(Rows(*bundle.warmup(head)), fixed(bundle, head, len(heads[head])))
+
+    @classmethod
+    def around(cls, warmup: Rows, frozen: NDArray[np.bool_]) -> "Space":
+        free = ~frozen[:-1]
+        public = warmup.features.astype(float) * free
+        centre = public.mean(axis=0) if len(public) else np.zeros(len(free))
+        spread = public - centre if len(public) and np.ptp(public, axis=0).any() else np.diag(free)
+        variances, axes = np.linalg.eigh(spread.T @ spread / len(spread))
+        softened = variances + RIDGE * variances.mean()
+        stretch = (axes / np.sqrt(softened * (variances / softened).sum())) @ axes.T
+        basis = np.zeros((len(frozen), len(frozen)), np.float32)
+        basis[:-1, :-1] = stretch * free[:, None]
+        basis[-1] = [*(-centre @ stretch), BIAS]
+        return cls(basis, warmup, warmup.features @ basis[:-1] + basis[-1])
+
+    def inputs(self, features: Floats) -> Floats:
+        return features @ self.basis[:-1] + self.basis[-1]
+
+    def batch(self, rows: Rows, weights: Floats) -> Batch:
+        return Batch(self.inputs(rows.features), rows.logits(weights), rows.labels)
+
+    def to_weights(self, change: Floats) -> Floats:
+        return self.basis @ change
+
+
+def fixed(bundle: Bundle, head: str, width: int) -> NDArray[np.bool_]:
+    """The weights that no learning may move: those on the user's own messages."""
+    frozen, signals = np.zeros(width, bool), bundle.manifest.signals
+    if head not in signals and bundle.manifest.window_features == "signals":
+        start = BLOCKS.index("own") * len(signals)
+        frozen[start : start + len(signals)] = True
+    return frozen

@@ -1,0 +1,1 @@
+"""Differential privacy: the two plans, their noise and their accounting."""

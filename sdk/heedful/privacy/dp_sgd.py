@@ -1,0 +1,122 @@
+"""The papers' plan: DP-SGD (Abadi et al. 2016), counted over all of a device's fits."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from heedful.heads import Floats, sigmoid
+from heedful.privacy import accountant
+from heedful.privacy.limits import MAX_EPSILON, Refusal, check_range
+from heedful.privacy.randomness import Randomness
+from heedful.privacy.whole_device import WholeDevice
+
+
+class Batch(NamedTuple):
+    """Logistic regression for a change to a head: the logits are `offsets + inputs @ change`."""
+
+    inputs: Floats
+    offsets: Floats
+    labels: Floats
+
+    def errors(self, change: Floats) -> Floats:
+        """A row's gradient is its error times its inputs."""
+        return sigmoid(self.offsets + self.inputs @ change) - self.labels
+
+
+@dataclass(frozen=True)
+class DpSgd:
+    """(epsilon, delta) for adding or removing one training row, over `fits` rounds in all.
+
+    It does not hide what a device holds as a whole: many rows can show what one cannot.
+    """
+
+    epsilon: float = 1.0
+    delta: float = 1e-5
+    fits: int = 10
+    steps: int = 20
+    sampling_rate: float = 0.25
+    clip: float = 1.0
+    learning_rate: float = 0.5
+    batch: float = 1.0  # sums are divided by this. The true batch size would leak the row count
+
+    def __post_init__(self) -> None:
+        check_range("epsilon", self.epsilon, 0.01, MAX_EPSILON)
+        check_range("delta", self.delta, 1e-12, 0.01)
+        check_range("fits", self.fits, 1, 1000, whole=True)
+        check_range("steps", self.steps, 1, 200, whole=True)
+        check_range("sampling_rate", self.sampling_rate, 1e-3, 1)
+        for name in ("clip", "learning_rate", "batch"):
+            check_range(name, getattr(self, name), 1e-4, 1e4)
+
+    @property
+    def noise(self) -> float:
+        """The noise multiplier with which all the fits together stay within ε."""
+        steps = self.fits * self.steps
+        return accountant.noise_for(self.epsilon, self.delta, self.sampling_rate, steps)
+
+    def fit(self, private: Batch, public: Batch, random: Randomness) -> Floats:
+        """The noisy change to a head. Public rows are neither clipped nor noised."""
+        rows, width = private.inputs.shape
+        sampled = random.uniform(self.steps * rows).reshape(self.steps, rows) < self.sampling_rate
+        noises = random.normal(self.steps * width).reshape(self.steps, width)
+        noises = (noises * (self.noise * self.clip)).astype(np.float32)
+        # Clipping a row's error to `bounds` clips its gradient; a bound of 0 leaves the row out.
+        bounds = sampled * (self.clip / (np.linalg.norm(private.inputs, axis=1) + 1e-6))
+        anchors = public.inputs / max(len(public.inputs), 1)
+        change = np.zeros(width, np.float32)
+        for bound, noise in zip(bounds, noises, strict=True):
+            # Unlike `clip`, these also bound an error that is not a number.
+            errors = np.fmax(np.fmin(private.errors(change), bound), -bound)
+            total = errors @ private.inputs + public.errors(change) @ anchors + noise
+            change -= self.learning_rate / self.batch * total
+        return change
+
+    def encode(self, change: Floats) -> bytes:
+        room = 0.999 * self.limit(len(change))
+        return (change * (room / max(float(np.linalg.norm(change)), room))).astype("<f4").tobytes()
+
+    def limit(self, width: int) -> float:
+        """The longest valid update: the noise's usual length with a margin, and a row a step."""
+        noise = self.noise * math.sqrt(self.steps) * (math.sqrt(width) + 3)
+        return self.learning_rate / self.batch * self.clip * (noise + self.steps)
+
+    def check(self, payload: bytes, width: int) -> None:
+        if len(payload) != self.size(width):
+            raise Refusal("shape", f"an update must be {4 * width} bytes, got {len(payload)}")
+        change = np.frombuffer(payload, "<f4")
+        if not np.isfinite(change).all():
+            raise Refusal("finite", "an update must hold finite numbers only")
+        if np.linalg.norm(change.astype(float)) > self.limit(width):
+            raise Refusal("norm", f"an update's norm must be at most {self.limit(width):.4g}")
+
+    def decode(self, payload: bytes, seed: bytes, width: int) -> Floats:
+        """The change, in units of what one clipped row would move it in every step's sample."""
+        self.check(payload, width)
+        unit = self.learning_rate / self.batch * self.clip * self.steps * self.sampling_rate
+        return np.frombuffer(payload, "<f4") / unit
+
+    def size(self, width: int) -> int:
+        return 4 * width
+
+    def variance(self, width: int) -> float:
+        """Of the noise in one decoded update, summed over its coordinates."""
+        return width * self.noise**2 / (self.steps * self.sampling_rate**2)
+
+    def spent(self, releases: Sequence[object]) -> float:
+        """What protects a whole device protects each of its rows too, so the two add up."""
+        fits = Counter(release for release in releases if isinstance(release, DpSgd))
+        history = [(fit.noise, fit.sampling_rate, n * fit.steps) for fit, n in fits.items()]
+        pure = sum(release.epsilon for release in releases if isinstance(release, WholeDevice))
+        return pure + accountant.epsilon(history, self.delta)
+
+    def allows(self, asked: object, releases: Sequence[object]) -> bool:
+        """Whether a device on this plan, after `releases`, may answer a task on `asked`."""
+        return (
+            isinstance(asked, DpSgd)
+            and asked.epsilon <= self.epsilon
+            and self.spent([*releases, asked]) <= self.epsilon
+        )
