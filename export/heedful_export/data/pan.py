@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from heedful.chats.labels import read_label
-from heedful.chats.objects import Names, json_objects
-from heedful.chats.record import Record
+from heedful.chats.names import Names
+from heedful.chats.objects import json_objects
+from heedful.chats.record import Record, key
 from heedful.chats.source import read_text
 from heedful.chats.table import find_header, table_records
 from heedful.errors import InputError
@@ -23,6 +25,11 @@ _PREDATORS = re.compile(r"(predators|problem1).*\.txt$|^predator.?ids", re.I)
 _DATAPACK = re.compile(r'.{0,3}\s*\{[^\[]*?"chats"\s*:\s*\{', re.I)
 # PANC's CSV joins a segment's messages, so they are cut again: at a sentence's end, or ten words.
 _MESSAGE = re.compile(r"(?:\S*[^\s.!?][ \t]+){0,9}\S+")
+
+
+@dataclass(frozen=True)
+class SegmentedChat(Chat):
+    breaks: tuple[int, ...] = ()  # the indexes at which a later segment starts
 
 
 def read_pan(path: Path, predators: Path | None) -> list[Chat] | None:
@@ -68,23 +75,25 @@ def _panc_csv(path: Path) -> list[Chat]:
 
 
 def _datapack(pack: Record) -> list[Chat]:
-    """Whole chats, across their separators."""
-    chats = []
+    chats: list[Chat] = []
     if not isinstance(pack.fields["chats"], dict) or "list" in pack.fields["chats"]:
         raise InputError("its chats are not a PANC datapack's: write one conversation a line")
     for name, value in pack.fields["chats"].items():
         chat = Record.of(f"chat {name}", value)
         if not isinstance(content := chat.fields.get("content"), list):
             raise InputError(f"{chat.where} has no list named content: create the datapack again")
-        nodes = [Record.of(chat.where, node) for node in content if node is not None]
-        said = [node for node in nodes if (node.get("type") or "").lower() != "separator"]
-        lines = [(node.get("author") or "", node.text) for node in said]
-        predators = {
-            node.get("author") or ""
-            for node in said
-            if read_label(node, "isFromPredator", "grooming")
-        }
-        chats.append(_chat(name, lines, predators, _positive(chat, "className")))
+        lines: Lines = []
+        predators, breaks = set(), set()
+        for node in (Record.of(chat.where, node) for node in content if node is not None):
+            if key(node.get("type") or "") == "separator":
+                breaks.add(len(lines))
+            elif node.text:
+                lines.append((node.get("author") or "", node.text))
+                if read_label(node, "isFromPredator", "grooming"):
+                    predators.add(lines[-1][0])
+        whole = _chat(name, lines, predators, _positive(chat, "className"))
+        inner = tuple(sorted(breaks - {0, len(lines)}))
+        chats.append(SegmentedChat(name, whole.messages, whole.labels, inner))
     return chats
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from heedful.chats.labels import labelled_messages, read_label
 from heedful.chats.objects import is_json, json_objects, json_records
 from heedful.chats.record import Record, key
-from heedful.chats.senders import as_typed, by_chat, gather, said_in
+from heedful.chats.said import as_typed, by_chat, gather, said_in
 from heedful.chats.source import naming, read_text
 from heedful.chats.table import table_records
 from heedful.errors import InputError
@@ -48,7 +48,9 @@ def _examples(records: Iterable[Record], kind: str | None) -> Examples:
     for name, record in by_chat(records):
         groups.setdefault(name, []).append(record)
     rows = _rows(groups.pop(None, []), ("label", "bullying"))
-    chats, of_messages, of_chats = [], [], []
+    chats = []
+    of_messages: list[list[Record]] = []  # the groups in which `label` is each message's
+    of_chats: list[list[Record]] = []
     for name, group in groups.items():
         columns = _chat_columns(group, kind)
         taken = group[0].parent is None and "label" in columns.values()

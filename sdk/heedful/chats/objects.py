@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -40,23 +39,6 @@ def json_records(objects: Iterable[Record]) -> Iterator[Record]:
         for number, message in enumerate(messages, 1):
             fields = {"text": message} if isinstance(message, str) else message
             yield Record.of(f"{record.where}, message {number}", fields, record)
-
-
-class Names:
-    """Tells apart chats or people who share a name: Sam, Sam (2)."""
-
-    def __init__(self) -> None:
-        self._given: dict[object, str] = {}
-        self._uses: Counter[str] = Counter()
-
-    def of(self, identity: object, name: str) -> str:
-        if identity not in self._given:
-            unique = name
-            while unique in self._uses:
-                self._uses[name] += 1
-                unique = f"{name} ({self._uses[name]})"
-            self._given[identity], self._uses[unique] = unique, 1
-        return self._given[identity]
 
 
 def _decode(decoder: json.JSONDecoder, text: str, start: int, line: int) -> tuple[Any, int]:

@@ -14,6 +14,7 @@ SENDER = (
     *("username", "user", "name", "sender_id", "author_id", "user_id", "role"),
 )
 CONVERSATION = ("conversation", "conversation_id", "chat", "chat_id", "chat_name", "thread_id")
+TIME = ("timestamp", "timestampms", "time", "datetime", "date", "createdat", "sentat")
 
 
 @lru_cache(maxsize=1024)

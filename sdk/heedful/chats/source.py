@@ -1,19 +1,22 @@
 """A file's text, within the stated limits."""
 
+import codecs
+import io
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from heedful.errors import InputError, LimitError
 
 MIB = 1 << 20
 MAX_BYTES = 512 * MIB
 MAX_UNZIPPED = 64 * MIB
+MAX_LINE = 10_000_000
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -34,12 +37,30 @@ def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
     with path.open("rb") as file:
         zipped = file.peek(4).startswith(b"PK\x03\x04")
         data = _unzip(file) if zipped else _read(file, path.stat().st_size, MAX_BYTES)
-    return decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n")
+    with _as_utf8():
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def decode(data: bytes, encoding: str = "utf-8-sig", first_line: int = 1) -> str:
+def arriving_lines(file: Any) -> Iterator[list[str]]:
+    """The lines of a buffered binary stream, in batches that never wait for more than a line."""
+    utf8 = codecs.getincrementaldecoder("utf-8-sig")()
+    decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+    number, rest = 1, ""
+    for chunk in chain(iter(lambda: file.read1(MIB // 4), b""), [b""]):
+        with _as_utf8(number):
+            *texts, rest = (rest + decoder.decode(chunk, final=not chunk)).split("\n")
+        number += len(texts)
+        if len(rest) > MAX_LINE:
+            raise LimitError(f"line {number} has over {MAX_LINE:,} characters: split it")
+        yield texts
+    if rest:
+        yield [rest]
+
+
+@contextmanager
+def _as_utf8(first_line: int = 1) -> Iterator[None]:
     try:
-        return data.decode(encoding)
+        yield
     except UnicodeDecodeError as error:
         line = first_line + error.object.count(b"\n", 0, error.start)
         raise InputError(f"line {line} is not UTF-8 text: save the file as UTF-8") from None

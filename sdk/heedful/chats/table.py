@@ -9,9 +9,10 @@ from typing import Any
 
 from heedful.chats.record import TEXT, Record, key
 from heedful.chats.source import MAX_BYTES, lines
-from heedful.errors import InputError
+from heedful.errors import InputError, LimitError
 
 HEADER_WITHIN = 50  # lines
+MAX_COLUMNS = 500
 _SEPARATORS = ",\t;|"
 _EMPTY = re.compile(r"\s*(?:[-=]{3,}\s*)?")  # a blank row, or a ruled one
 
@@ -36,6 +37,8 @@ def table_records(text: str, names: tuple[str, ...] = TEXT) -> Iterator[Record]:
     columns = list(map(key, header))
     while columns and not columns[-1]:
         columns.pop()
+    if len(columns) > MAX_COLUMNS:
+        raise LimitError(f"{where} has over {MAX_COLUMNS} columns: keep only those that are needed")
     if twice := next((c for at, c in enumerate(columns) if c and c in columns[:at]), None):
         raise InputError(f"{where} has two columns named {twice}: rename one")
     # A short row may leave out cells after the text. One that never reaches it has been broken.

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from heedful.chats.objects import Names, json_records
+from heedful.chats.names import Names
+from heedful.chats.objects import json_records
 from heedful.chats.record import Record
-from heedful.chats.senders import Said
+from heedful.chats.said import Said
 from heedful.errors import InputError
 
 _LISTS = ("chats", "leftchats")
@@ -19,7 +20,7 @@ def is_telegram(export: Record) -> bool:
     return any(_chats(export, name) for name in _LISTS)
 
 
-def telegram(export: Record, names: Names) -> Iterator[Said]:
+def read_telegram(export: Record, names: Names) -> Iterator[Said]:
     account = export.fields.get("personalinformation")
     owner = Record.of("the account", account).get("user_id") if account else None
     listed = [chat for name in _LISTS for chat in _chats(export, name)]

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 
-from heedful.chats.senders import Said
+from heedful.chats.said import Said
 from heedful.chats.source import lines
 from heedful.errors import InputError
 
 TITLE_LINES = 5
 
-# A line's sender and text if it starts a message. The sender is None for a notice from the app.
+# A line's sender and text if it starts a message. A notice from the app has neither: any lines
+# below it become a message with no sender, so that a forged notice hides none of them.
 Start = tuple[str | None, str] | None
 
 # The colon of a time, a link or a smiley does not end a name, and nor does one after a sentence.
@@ -27,15 +28,15 @@ def named(line: str) -> Start:
     return match[1].strip(), line[match.end() :]
 
 
-def transcript(text: str, start_of: Callable[[str], Start]) -> Iterator[Said]:
+def read_transcript(text: str, start_of: Callable[[str], Start]) -> Iterator[Said]:
     sender: str | None = None
     parts: list[str] = []
     title: list[int] = []  # the numbers of the lines above the first message
     for number, line in enumerate(lines(text), 1):
         if start := start_of(line):
-            if sender:
+            if parts:
                 yield Said("".join(parts), sender)
-            elif not parts and title and title[-1] == number - 1:
+            elif title and title[-1] == number - 1:
                 raise _no_sender(title[0])  # no blank line sets it apart, so it may be a message
             sender, parts = start[0], [start[1]]
         elif parts:
@@ -44,9 +45,9 @@ def transcript(text: str, start_of: Callable[[str], Start]) -> Iterator[Said]:
             title.append(number)
             if len(title) > TITLE_LINES:
                 raise _no_sender(title[0])
-    if sender:
+    if parts:
         yield Said("".join(parts), sender)
-    elif title and not parts:
+    elif title:
         raise _no_sender(title[0])
 
 

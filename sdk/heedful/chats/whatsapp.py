@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 
-from heedful.chats.senders import Said
+from heedful.chats.said import Said
 from heedful.chats.source import lines
-from heedful.chats.transcript import TITLE_LINES, Start, named, transcript
+from heedful.chats.transcript import TITLE_LINES, Start, named, read_transcript
 
 _MARKS = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
 _CLOCK = r"\d\d?(?:[:.：时時시]\s?|\s?h\s?)\d\d(?:[:.]\d\d)?(?:[.\d]{0,7}[+-]\d\d:\d\d)?"
@@ -17,11 +17,12 @@ _STAMPS = [
     for stamp in (
         rf"\[{_WHEN}\]:?\s*",  # iOS
         rf"{_WHEN}\s[{_MARKS}]?[-–—]\s+",  # Android
-        rf"(?=\d){_WHEN}:\s+",  # older iOS
+        rf"(?=\d)(?P<when>[^:\[\]]{{0,48}}{_CLOCK}(?:\s?[AaPp][Mm])?):?\s+",  # older iOS, and logs
     )
 ]
 _NUMBERS = re.compile(r"\d+")
-_FULL = 5  # numbers in a date and a time
+_DATED = 4  # numbers in a time and a date, where the month is a word
+_HEAD = 50  # lines that the format is judged by
 
 # A colon can also stand in a group's quoted name: Sam changed the subject to "Trip: day 1"
 _RENAMING = re.compile(r'(?:[^\s:]+ ){3}(?:[^:"“]|["“][^:"”]*["”])*+["“][^:"”]*:.*["”]\.?\s*')
@@ -39,17 +40,20 @@ _NOTICE = re.compile(
 )
 
 
-def whatsapp(text: str) -> Iterator[Said] | None:
+def read_whatsapp(text: str) -> Iterator[Said] | None:
     """None if the text is not an export. The first timestamp shows how this phone writes them."""
-    head = list(islice((line for line in lines(text) if line.strip()), 10 * TITLE_LINES))
-    for number, line in enumerate(head[: TITLE_LINES + 1]):
-        for stamp in _STAMPS:
-            if first := stamp.match(line):
-                start_of = partial(_start, stamp, _shape(first["when"]))
-                stamped = sum(start_of(line) is not None for line in head)
-                typed = sum(not start_of(line) and named(line) is not None for line in head)
-                if number == 0 or stamped > typed:
-                    return map(_without_notes, transcript(text, start_of))
+    head = list(islice((line for line in lines(text) if line.strip()), _HEAD))
+    for line, stamp in product(head[: TITLE_LINES + 1], _STAMPS):
+        if first := stamp.match(line):
+            start_of = partial(_start, stamp, _shape(first["when"]))
+            starts = [start for other in head if (start := start_of(other))]
+            typed = sum(bool(named(other)) for other in head if not start_of(other))
+            if line is head[0] or len(starts) > typed:
+                # If another app's log marks senders differently, its lines look like notices.
+                notices = sum(sender is None for sender, _ in starts)
+                foreign = _shape(first["when"])[1] < _DATED or notices > max(5, 0.75 * len(starts))
+                said = read_transcript(text, partial(start_of, keep_notices=foreign))
+                return map(_without_notes, said)
     return None
 
 
@@ -57,16 +61,18 @@ def _shape(when: str) -> tuple[bool, int]:
     return when[0].isdigit(), len(_NUMBERS.findall(when))
 
 
-def _start(stamp: re.Pattern[str], usual: tuple[bool, int], line: str) -> Start:
+def _start(
+    stamp: re.Pattern[str], usual: tuple[bool, int], line: str, keep_notices: bool = False
+) -> Start:
     match = stamp.match(line)
     if match is None:
         return None
     rest, shape = line[match.end() :], _shape(match["when"])
     sender, colon, text = rest.partition(": " if ": " in rest[:100] else ":")
-    if shape != usual and not (colon and shape[1] >= _FULL):
+    if shape != usual and not (colon and shape[1] > _DATED):
         return None  # a time that someone wrote in a message
     if not colon or (len(rest) < 500 and (_RENAMING.fullmatch(rest) or _NOTICE.fullmatch(text))):
-        return None, ""
+        return None, rest if keep_notices else ""
     return sender.strip(_MARKS + " ") or "?", text
 
 
