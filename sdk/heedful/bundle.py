@@ -6,9 +6,8 @@ import shutil
 import tempfile
 import weakref
 import zipfile
-import zlib
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -45,7 +44,12 @@ class Bundle:
     def tokeniser(self) -> Tokeniser:
         self.path(VOCABULARY)
         self.path(SPELLING)
-        return Tokeniser.load(self.folder)
+        try:
+            return Tokeniser.load(self.folder)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise BundleError(
+                f"the bundle's {VOCABULARY} or {SPELLING} is damaged: build the bundle again"
+            ) from error
 
     def heads(self) -> dict[str, Floats]:
         """Each signal's and each kind of warning's weights, with the bias last."""
@@ -53,19 +57,20 @@ class Bundle:
 
     def warmup(self, head: str) -> tuple[Floats, Floats]:
         """Public features and labels for a head, balanced. There may be none."""
-        arrays = self._arrays(WARMUP)
+        arrays = self._arrays(WARMUP) if WARMUP in self.manifest.files else {}
         none = np.zeros((0, len(self.heads()[head]) - 1), np.float32)
         return arrays.get(f"{head}.features", none), arrays.get(f"{head}.labels", none[:, 0])
 
     def _arrays(self, name: str) -> dict[str, Floats]:
+        path = self.path(name)
         try:
-            with np.load(self.path(name), allow_pickle=False) as file:
+            with np.load(path, allow_pickle=False) as file:
                 if sum(entry.file_size for entry in file.zip.infolist()) > _MAX_ARRAYS:
                     raise ValueError("too large")
                 arrays = {key: file[key].astype(np.float32) for key in file}
             if not all(np.isfinite(array).all() for array in arrays.values()):
                 raise ValueError("not finite")
-        except (ValueError, zipfile.BadZipFile) as error:
+        except Exception as error:  # numpy, zipfile and each decompressor have their own
             raise BundleError(f"the bundle's {name} is damaged: build the bundle again") from error
         return arrays
 
@@ -85,14 +90,19 @@ def _unzip(archive: Path, folder: Path) -> None:
     """Only a bundle's own file names are written, so no entry can escape `folder`."""
     try:
         with zipfile.ZipFile(archive) as zipped:
-            entries = {Path(entry.filename).name: entry for entry in zipped.infolist()}
-            wanted = {name: entries[name] for name in (MANIFEST, *FILES) if name in entries}
-            if MANIFEST not in wanted:
-                raise BundleError(f"{archive} has no {MANIFEST}: zip a bundle's folder")
+            # Windows paths, because they take either slash.
+            entries = {PureWindowsPath(entry.filename): entry for entry in zipped.infolist()}
+            roots = [path.parent for path in entries if path.name == MANIFEST]
+            if len(roots) != 1:
+                raise BundleError(f"{archive} holds {len(roots)} bundles: zip one bundle's folder")
+            paths = [roots[0] / name for name in (MANIFEST, *FILES)]
+            wanted = {path.name: entries[path] for path in paths if path in entries}
             if sum(entry.file_size for entry in wanted.values()) > MAX_UNZIPPED:
                 raise BundleError(f"{archive} unpacks to over 1 GiB: unzip it, and pass the folder")
             for name, entry in wanted.items():
                 with zipped.open(entry) as source, (folder / name).open("wb") as target:
                     shutil.copyfileobj(source, target)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise BundleError(f"{archive} is not a readable zip: pass a bundle's folder") from error
+    except BundleError:
+        raise
+    except Exception as error:  # each decompressor has its own, and the disk may be full
+        raise BundleError(f"cannot unzip {archive} ({error}): pass a bundle's folder") from error

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from heedful.errors import BundleError
 
@@ -53,13 +53,19 @@ class Manifest:
 
     def __post_init__(self) -> None:
         levels = [level for preset in self.thresholds.values() for level in preset.values()]
+        counts = self.format, self.dimension, self.max_tokens, self.window, self.skepticism
+        names = [self.encoder, *self.signals, *self.files.values(), *self.runtimes.values()]
         if (
-            self.window_features not in ("signals", "joined")
-            or not all(isinstance(n, int) and n > 0 for n in (self.window, self.span))
+            self.window_features not in get_args(WindowFeatures)
+            or self.pooling not in get_args(Pooling)
+            or not all(isinstance(n, int) and n > 0 for n in (*counts, self.span))
+            or not all(isinstance(name, str) for name in names)
+            or not all(isinstance(token, int) and token >= 0 for token in self.probe_tokens)
             or not all(0 < level <= 1 for level in levels)
-            or any(Path(name).name != name for name in self.files.keys())  # noqa: SIM118
+            or not 0 < len(self.signals) == len(set(self.signals))
+            or any(Path(name).name != name for name in self.files)
         ):
-            raise ValueError("a window setting, a threshold or a file name is out of range")
+            raise ValueError("a field of the manifest has the wrong type, or is out of range")
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")

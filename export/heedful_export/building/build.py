@@ -13,13 +13,14 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from heedful.bundle import FILES, HEADS, WARMUP, Bundle, seal
+from heedful.bundle import HEADS, WARMUP, Bundle, seal
 from heedful.errors import BundleError, InputError
-from heedful.manifest import MANIFEST, Manifest
+from heedful.manifest import Manifest
 from heedful.model import Model
 from heedful.runtimes import ENCODERS
 from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY
 from heedful_export.building import drift
+from heedful_export.building.folder import check_replaceable, copy_bundle
 from heedful_export.encoder import Encoder, load_pretrained
 
 _PROBE = "Nobody likes you, so don't come to school tomorrow!"
@@ -41,11 +42,11 @@ def build(
     """
     if not runtimes or set(runtimes) - set(ENCODERS):
         raise InputError(f"a runtime is {' or '.join(ENCODERS)}, got {', '.join(runtimes)!r}")
-    if texts is not None and not texts:
+    texts = drift.sample_texts() if texts is None else [text for text in texts if text.strip()]
+    if not texts:
         raise InputError("there are no texts to check drift on: pass some messages")
-    _check_replaceable(out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".heedful-", dir=out.parent) as temporary:
+    check_replaceable(out)
+    with tempfile.TemporaryDirectory(prefix="heedful-") as temporary:
         folder = Path(temporary)
         draft = _copy_heads(Bundle(heads), folder)
         exact = Encoder(load_pretrained(encoder), draft.manifest.pooling).eval()
@@ -55,17 +56,9 @@ def build(
                 exporter = import_module(f"heedful_export.building.{name}")
                 exporter.export(exact, manifest.max_tokens, folder / ENCODERS[name])
         seal(folder, replace(manifest, runtimes={n: version(_PACKAGES[n]) for n in runtimes}))
-        drifts = _check_drift(Bundle(folder), exact, texts or drift.sample_texts())
-        _move(folder, out)
+        drifts = _check_drift(Bundle(folder), exact, texts)
+        copy_bundle(folder, out)
     return drifts
-
-
-def _check_replaceable(out: Path) -> None:
-    try:
-        if out.exists() and (out.is_file() or any(out.iterdir())):
-            Manifest.read(out)
-    except BundleError as error:
-        raise InputError(f"{out} exists and is not a bundle: name a new folder") from error
 
 
 def _copy_heads(source: Bundle, folder: Path) -> Bundle:
@@ -120,16 +113,6 @@ def _check_drift(bundle: Bundle, exact: Encoder, texts: Sequence[str]) -> dict[s
                 )
             drifts[name] = max(drifts[name], found)
     return drifts
-
-
-def _move(folder: Path, out: Path) -> None:
-    """Only a bundle's own files are replaced, so whatever else is kept in `out` stays."""
-    out.mkdir(exist_ok=True)
-    for name in (*FILES, MANIFEST):
-        if (folder / name).exists():
-            shutil.move(folder / name, out / name)
-        else:
-            (out / name).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from heedful.bundle import ONNX, PTE, Bundle
 from heedful.errors import BundleError, HeedfulError, InputError
 from heedful.heads import Floats
 
 ENCODERS = {"onnx": ONNX, "executorch": PTE}  # each runtime's file
+_PROBE_ERROR = 0.2  # of the features' length. Honest int8 rounding stays far below it
 
 
 class Runtime(Protocol):
@@ -18,7 +21,7 @@ class Runtime(Protocol):
 
 
 def open_runtime(bundle: Bundle, name: str | None = None) -> Runtime:
-    """The runtime of this name. By default it is ONNX, if the platform and the bundle have it."""
+    """The runtime of this name, tested. The default is ONNX, if platform and bundle have it."""
     android = name == "android" or hasattr(sys, "getandroidapilevel")
     if name in (None, "android"):
         name = "onnx" if ONNX in bundle.manifest.files and not android else "executorch"
@@ -29,7 +32,9 @@ def open_runtime(bundle: Bundle, name: str | None = None) -> Runtime:
         raise BundleError(f"the bundle has no {ENCODERS[name]}: build it with --runtime {name}")
     path = bundle.path(ENCODERS[name])
     try:
-        return _engine(name, android)(path)
+        runtime = _engine(name, android)(path)
+        expected = np.array(bundle.manifest.probe_features, np.float32)
+        distance = np.linalg.norm(runtime.encode(bundle.manifest.probe_tokens) - expected)
     except HeedfulError:
         raise
     except ImportError as error:
@@ -38,8 +43,14 @@ def open_runtime(bundle: Bundle, name: str | None = None) -> Runtime:
         raise BundleError(f"the {name} runtime needs {error.name}: {fix}") from error
     except Exception as error:  # the engines' errors share no narrower class
         raise BundleError(
-            f"the {name} runtime cannot load {path}: upgrade the runtime, or build the bundle again"
+            f"the {name} runtime cannot run {path}: upgrade the runtime, or build the bundle again"
         ) from error
+    if not distance <= _PROBE_ERROR * np.linalg.norm(expected):
+        raise BundleError(
+            f"the encoder fails its known-answer test on this machine's {name} runtime: "
+            "upgrade the runtime, or choose the other one"
+        )
+    return runtime
 
 
 def _engine(name: str, android: bool) -> Callable[[Path], Runtime]:
