@@ -1,0 +1,40 @@
+"""The window's content: one page, clear of the keyboard and system bars, and a passing notice."""
+
+from typing import Any
+
+from kivy.clock import Clock
+from kivy.core.window import Window
+from kivy.uix.anchorlayout import AnchorLayout
+from kivy.uix.widget import Widget
+
+from heedful_demo import phone
+from heedful_demo.boxes import card, column
+from heedful_demo.look import look
+from heedful_demo.text import Text, parts
+
+_NOTICE_SECONDS = 5
+
+
+class Frame(AnchorLayout):
+    def __init__(self) -> None:
+        super().__init__(anchor_y="bottom")
+        self._notice = column(pad=(16, 0, 16, 76))
+        self._hush = Clock.create_trigger(lambda _: self._notice.hold(), _NOTICE_SECONDS)
+        Clock.schedule_interval(self._make_room, 0.1)  # Android tells Kivy nothing of its keyboard
+
+    def present(self, page: Widget) -> None:
+        Window.release_all_keyboards()
+        Window.clearcolor = look.colours.page
+        self.clear_widgets()
+        self.add_widget(page)
+        self.add_widget(self._notice)
+
+    def say(self, text: str) -> None:
+        colours = look.colours
+        self._notice.hold(card(Text(parts(text)[0], 14, colours.page), fill=colours.ink, radius=12))
+        self._hush.cancel()
+        self._hush()
+
+    def _make_room(self, *_: Any) -> None:
+        top, bottom = phone.covered()
+        self.padding = [0, top, 0, bottom]

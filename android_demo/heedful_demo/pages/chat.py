@@ -1,0 +1,107 @@
+"""A chat: its messages, its warnings, and a place to type as anyone in it."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from kivy.uix.widget import Widget
+
+from heedful import ChatWarning
+from heedful_demo.controls import Tap, icon_button, item
+from heedful_demo.look import look
+from heedful_demo.pages.actions import block_page, helpline_page, report
+from heedful_demo.pages.composer import Composer
+from heedful_demo.pages.message import message_row
+from heedful_demo.pages.page import Page, confirm, remark
+from heedful_demo.pages.panel import PanelPage
+from heedful_demo.pages.warning import warning_card
+from heedful_demo.store import Chat, Line
+from heedful_demo.text import Icon, Text
+
+if TYPE_CHECKING:
+    from heedful_demo.app import Demo
+
+
+class ChatPage(Page):
+    def __init__(self, app: "Demo", chat: Chat) -> None:
+        self._app, self._chat = app, chat
+        tools = [
+            icon_button("panel", lambda: app.open(PanelPage, chat)),
+            icon_button("more", lambda: app.open(options, chat)),
+        ]
+        composer = Composer(app, chat, lambda: self.feed.go_to(len(self._rows())))
+        super().__init__(app, chat.title, self._rows, self._row, tools, composer, chat=True)
+        colours = look.colours
+        self._banner = Tap(
+            Icon("shield", colours.on_calm, 20),
+            Text("There is a warning in this chat", 14, colours.on_calm),
+            Icon("next", colours.on_calm),
+            action=self._show_warning,
+            fill=colours.calm,
+            radius=0,
+            pad=(16, 4, 12, 4),
+        )
+
+    def update(self) -> None:
+        super().update()
+        self.header.remove_widget(self._banner)
+        if self._app.inbox.warnings.get(self._chat.id):
+            self.header.add_widget(self._banner)
+
+    def _rows(self) -> list[Line | ChatWarning]:
+        """Each warning stands under the message that raised it, or else its last evidence."""
+        lines, warnings = self._app.store.lines(self._chat), self._app.inbox.warnings
+        raisers = {id: line.id for line in lines for id in line.raised}
+        places = [
+            (raisers.get(w.id) or max(map(int, w.evidence.message_ids)), w.id, w)
+            for w in warnings.get(self._chat.id, ())
+        ]
+        rows: list[Line | ChatWarning] = list(lines)
+        for place, _, warning in sorted(places, reverse=True):
+            rows.insert(place, warning)
+        return rows
+
+    def _row(self, row: Line | ChatWarning) -> Widget:
+        if isinstance(row, Line):
+            return message_row(self._app, self._chat, row)
+        return warning_card(self._app, self._chat, row)
+
+    def _show_warning(self) -> None:
+        self.feed.go_to(self._rows().index(self._app.inbox.warnings[self._chat.id][-1]))
+
+
+def options(app: "Demo", chat: Chat) -> Page:
+    words = app.wording
+    return Page(
+        app,
+        chat.title,
+        lambda: [
+            remark("You do not need a warning to ask for help."),
+            item("helpline", words["helpline"], "", lambda: app.open(helpline_page)),
+            item("block", words["block"], "", lambda: app.open(block_page, chat, chat.members)),
+            item("report", words["report"], "", lambda: report(app, chat)),
+            item("delete", "Delete this chat", "", lambda: _ask_to_delete(app, chat)),
+        ],
+    )
+
+
+def kept_page(app: "Demo", chat: Chat) -> Page:
+    tools = [
+        icon_button("share", lambda: report(app, chat)),
+        icon_button("delete", lambda: _ask_to_delete(app, chat)),
+    ]
+    about = remark("These copies stay here even if you delete the chat.")
+    return Page(
+        app,
+        f"Kept: {chat.title}",
+        lambda: [about, *app.store.lines(chat)],
+        partial(message_row, app, chat),
+        tools,
+    )
+
+
+def _ask_to_delete(app: "Demo", chat: Chat) -> None:
+    def delete() -> None:
+        app.inbox.delete(chat)
+        app.go_home()
+
+    app.open(confirm, "Delete?", "These messages will be gone from this phone for good.", delete)
