@@ -1,0 +1,131 @@
+"""End to end: real SDK clients, real HTTP, and the gate."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from heedful import Detector, DpSgd, InputError, WholeDevice
+from heedful.learning.rows import Rows
+from heedful_server.gate import Gate
+from heedful_server.validation import features_of, read_examples
+
+SLANG = [("you turnip", True), ("you beast", False)]
+VALIDATION = "text,label\nyou idiot,1\nare turnip,1\nare beast,0\nhello,0\n"
+
+
+def play(site, phone, devices, experience, plan):
+    def one(number):
+        detector = phone(f"phone-{number}", plan=plan)
+        experience(detector)
+        status = detector.contribute(site.enrol(f"phone-{number}"), now=True).status
+        detector.close()
+        return status
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(one, range(devices))) == {"sent"}
+    site.settle()
+
+
+def chat_of(detector, text):
+    chat = detector.conversation(text)
+    return chat, [chat.received(text) for _ in range(8)][-1].risks["bullying"]
+
+
+@pytest.mark.parametrize(
+    ("name", "plan"), [("whole-device", WholeDevice()), ("dp-sgd", DpSgd(epsilon=8))]
+)
+def test_feedback_improves_a_message_head_for_a_fresh_device(serve, phone, tiny, name, plan):
+    def experience(detector):
+        for ending, (text, hurt) in itertools.product(range(8), SLANG):
+            detector.conversation("game").message_feedback(f"{text} {ending}", hurt=hurt)
+
+    site = serve(cohort=40, plan=name, epsilon=plan.epsilon)
+    play(site, phone, 40, experience, plan)
+    fresh = Detector.load(tiny.folder)
+    insult, praise = (signals["abuse"] for signals in fresh.score(["are turnip", "are beast"]))
+    assert insult < praise
+    assert fresh.refresh(site.enrol("fresh")).installed == {"abuse": 1}
+    insult, praise = (signals["abuse"] for signals in fresh.score(["are turnip", "are beast"]))
+    assert insult > praise
+
+
+def test_feedback_on_warnings_improves_a_window_head_for_a_fresh_device(serve, phone, tiny):
+    def experience(detector):
+        for text, right in (("you idiot", True), ("you idiot haha", False)):
+            chat, _ = chat_of(detector, text)
+            chat.warning_feedback(chat.warnings[0], right=right)
+
+    site = serve(cohort=60, head="bullying")
+    play(site, phone, 60, experience, WholeDevice())
+    old, new = Detector.load(tiny.folder), Detector.load(tiny.folder)
+    assert new.refresh(site.enrol("fresh")).installed == {"bullying": 1}
+    assert chat_of(old, "idiot haha")[1] == pytest.approx(chat_of(old, "idiot")[1], abs=1e-3)
+    assert chat_of(new, "idiot haha")[1] < chat_of(new, "idiot")[1] - 0.05
+
+
+def test_a_poisoned_round_is_held_back_and_an_honest_one_released(serve, database, tmp_path):
+    (tmp_path / "validation.csv").write_text(VALIDATION)
+    site = serve(cohort=40, validation=tmp_path / "validation.csv")
+    training, right_way = site.track.training, np.array([0, 0, 1, -1, 0, 0, 0, 0, 0])
+    for pick in (min, max):
+        for device in (f"{pick.__name__}-{number}" for number in range(40)):
+            seed = site.check_in(device).offer.seed
+            moves = {bytes([n]): training.decode(bytes([n]), seed) for n in range(16)}
+            effect = {b: training.space.to_weights(move) @ right_way for b, move in moves.items()}
+            site.post(device, pick(effect, key=effect.get))
+        site.settle()
+    poisoned, honest, _ = site.column("SELECT fault FROM rounds ORDER BY id")
+    assert poisoned.startswith("on the validation data") and honest is None
+    assert [release.version for release in site.check_in("onlooker").releases] == [1]
+
+
+@pytest.mark.parametrize(
+    ("weight", "by", "fault"),
+    [
+        (2, 3, None),
+        (-1, -10, "validation data, recall falls from 0.500 to 0.000"),
+        (-1, 10, "validation data, false alarms rise from 0.500 to 1.000"),
+        (2, -1, "validation data, AUC falls from 0.625 to 0.500"),
+        (7, -2000, "public examples, AUC falls from 1.000 to 0.000"),
+        (0, np.nan, "not finite"),
+    ],
+)
+def test_the_gate_holds_auc_recall_and_false_alarms(tiny, weight, by, fault):
+    features = np.eye(8, dtype=np.float32)[[0, 2, 3, 6]]  # idiot, turnip, beast, hello
+    gate = Gate(tiny, "abuse", Rows(features, np.array([1, 1, 0, 0])))
+    weights = tiny.heads()["abuse"]
+    weights[weight] += by
+    found = gate.fault(weights)
+    assert found is None if fault is None else fault in found
+
+
+def test_a_window_heads_validation_rows_are_what_a_phone_computes(tiny, tmp_path):
+    lines = [("a", "sam", "idiot", 0), ("b", "kim", "hello", 0), ("a", "Me", "haha", "")]
+    lines += [("a", "jo", "haha idiot", ""), ("a", "sam", "you idiot", 1)]
+    path = tmp_path / "chats.csv"
+    rows = [("Conversation", "Sender", "Text", "Label"), *lines]
+    path.write_text("\n".join(";".join(map(str, row)) for row in rows))
+    rows = features_of(tiny, "bullying", read_examples(path, "bullying", windowed=True))
+    chat = Detector.load(tiny.folder).conversation("a")
+    chat.received("idiot", "sam"), chat.sent("haha"), chat.received("haha idiot", "jo")
+    risk = chat.received("you idiot", "sam").risks["bullying"]
+    assert rows.labels.tolist() == [0, 1, 0]
+    assert 1 / (1 + np.exp(-rows.logits(tiny.heads()["bullying"])[1])) == pytest.approx(risk, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "cause"),
+    [
+        ("text,label\nhello,0\n", {}, "both 1 and 0"),
+        ("text,label\nhello,0\nidiot,maybe\n", {}, "line 3: label is 'maybe'"),
+        (VALIDATION, {"head": "bullying"}, "column named conversation"),
+        (VALIDATION, {"head": "joy"}, "no examples of both labels to test 'joy'"),
+        (VALIDATION, {"head": "abuze"}, "head must be one of abuse"),
+    ],
+)
+def test_a_head_that_cannot_be_gated_stops_the_start(serve, tmp_path, content, settings, cause):
+    (tmp_path / "validation.csv").write_text(content)
+    with pytest.raises(InputError, match=cause):
+        serve(validation=tmp_path / "validation.csv", **settings)
