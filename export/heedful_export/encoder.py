@@ -91,10 +91,16 @@ class Encoder(nn.Module):
         *early, last = self.layers
         for layer in early:
             hidden = layer(hidden, hidden, padding)
-        if self.pooling == "cls":
-            # Only [CLS] is read, so the last layer need not work out the other tokens.
-            return last(hidden[..., :1, :], hidden, padding)[..., 0, :]
-        hidden = last(hidden, hidden, padding)
-        if padding is None:
-            return hidden.mean(-2)
-        return hidden.masked_fill(padding[..., None], 0).sum(-2) / (~padding).sum(-1, keepdim=True)
+        if self.pooling == "mean":
+            return _mean(last(hidden, hidden, padding), padding)[..., 0, :]
+        # One row is read, so the last layer need not work out the others. In the early layers of
+        # a model [CLS] is nearly constant, so there the row that asks is the mean of the tokens.
+        asking = hidden[..., :1, :] if self.pooling == "cls" else _mean(hidden, padding)
+        return last(asking, hidden, padding)[..., 0, :]
+
+
+def _mean(hidden: Tensor, padding: Tensor | None) -> Tensor:
+    if padding is None:
+        return hidden.mean(-2, keepdim=True)
+    present = ~padding[..., None]
+    return (hidden * present).sum(-2, keepdim=True) / present.sum(-2, keepdim=True)

@@ -27,7 +27,7 @@ def write_draft(recipe: Recipe, corpus: Corpus, folder: Path, cache: Path) -> No
     public = [e.text for e in corpus.train if e.source not in (USER, "foreign")]
     public += [row.text for row in lines.english()]
     tokeniser = write_tokeniser(recipe.encoder, model, public, recipe.vocabulary, folder)
-    pooling = recipe.pooling or ("mean" if recipe.freeze else "cls")
+    pooling = recipe.pooling or ("mean" if recipe.freeze else "query")
     encoder = Encoder(model, pooling).to(DEVICE)
     if recipe.freeze:
         features, owners = message_heads.encode(encoder, tokeniser, corpus.train)

@@ -15,24 +15,37 @@ from heedful_export.training.augment import bury, vary
 from heedful_export.training.batches import Batch, Pieces, by_length, highest
 from heedful_export.training.corpus import Corpus, shows_a_signal
 from heedful_export.training.hardware import DEVICE, fast_arithmetic
-from heedful_export.training.message_heads import apply, known_loss, pieces_of, targets
+from heedful_export.training.message_heads import (
+    apply,
+    encode,
+    known_loss,
+    on_raw_features,
+    pieces_of,
+    targets,
+)
 from heedful_export.training.recipe import Recipe
 
 CHECKPOINT_SECONDS = 120
 _BURIED = 0.15
-_WEIGHTS = {"abuse": 3.0} | dict.fromkeys(EMOTIONS, 0.25)
+_WEIGHTS = {"insult": 1.0, "hate": 1.0} | dict.fromkeys(EMOTIONS, 0.25)  # the others weigh 2.5
 _WARM_UP = 0.04
 
 
 class Student(nn.Module):
-    def __init__(self, encoder: Encoder, signals: int) -> None:
+    """The heads read standardised features. On raw ones, rare signals take epochs to start."""
+
+    def __init__(self, encoder: Encoder, signals: int, sample: Tensor) -> None:
         super().__init__()
-        width = encoder.words.embedding_dim
         self.encoder = encoder
-        self.heads = nn.Parameter(torch.zeros(signals, width + 1))
+        self.mean, self.scale = sample.mean(0), sample.std(0).mean()
+        self.heads = nn.Parameter(0.02 * torch.randn(signals, len(self.mean) + 1))
         self.heads.data[:, -1] = -3  # most signals are rare
-        self.meaning = nn.Linear(width, width)
-        nn.init.eye_(self.meaning.weight)
+        self.meaning = nn.Linear(len(self.mean), len(self.mean))
+
+    def forward(self, batch: Batch) -> Tensor:
+        with fast_arithmetic():
+            features = self.encoder(batch.tokens, batch.padding)
+        return (features.float() - self.mean) / self.scale
 
 
 def fine_tune(
@@ -45,9 +58,10 @@ def fine_tune(
 ) -> Tensor:
     """Train `encoder` in place and return its heads. A resumed run ends as an unbroken one."""
     torch.manual_seed(recipe.seed)
-    student = Student(encoder, len(corpus.signals)).to(DEVICE)
+    sample, _ = encode(encoder, tokeniser, corpus.train[:: 1 + len(corpus.train) // 500])
+    student = Student(encoder, len(corpus.signals), sample).to(DEVICE)
     new = [student.heads, *student.meaning.parameters()]
-    groups = [{"params": encoder.parameters(), "pace": 1}, {"params": new, "pace": 5}]
+    groups = [{"params": encoder.parameters(), "pace": 1}, {"params": new, "pace": 8}]
     optimiser = torch.optim.AdamW(groups, fused=True)  # type: ignore[arg-type]
     done = (0, 0)  # epochs, and steps of the next one
     if checkpoint.exists():
@@ -61,7 +75,7 @@ def fine_tune(
         partial.replace(checkpoint)
 
     labels = targets(corpus.train, corpus.signals)
-    importance = torch.tensor([_WEIGHTS.get(s, 1.0) for s in corpus.signals], device=DEVICE)
+    importance = torch.tensor([_WEIGHTS.get(s, 2.5) for s in corpus.signals], device=DEVICE)
     for epoch in range(done[0], recipe.epochs):
         chance = random.Random(f"{recipe.seed} {epoch}")
         rows, messages, alone = _draw(corpus, tokeniser, chance)
@@ -71,8 +85,7 @@ def fine_tune(
         first, saved = done[1] if epoch == done[0] else 0, time.monotonic()
         for step in track(range(first, len(steps)), f"Epoch {epoch + 1} of {recipe.epochs}"):
             group, batch = steps[step], Batch.of([messages[index] for index in steps[step]])
-            with fast_arithmetic():
-                features = encoder(batch.tokens, batch.padding).float()
+            features = student(batch)
             logits = highest(apply(student.heads, features), batch.owners, len(group))
             loss = (known_loss(logits, labels[rows[group]]) * importance).sum()
             if meanings is not None:
@@ -91,7 +104,7 @@ def fine_tune(
                 save(epoch, step + 1)
                 saved = time.monotonic()
         save(epoch + 1, 0)
-    return student.heads.detach()
+    return on_raw_features(student.heads, student.mean, student.scale)
 
 
 def _draw(

@@ -61,6 +61,11 @@ def fit(
         return (known_loss(logits, labels) * draws).sum() + _PENALTY * heads[:, :-1].square().sum()
 
     _minimise(loss, heads)
+    return on_raw_features(heads, mean, scale)
+
+
+def on_raw_features(heads: Tensor, mean: Tensor, scale: Tensor) -> Tensor:
+    """Heads that were fitted on standardised features, with the standardising folded in."""
     weights = heads.detach()[:, :-1] / scale
     return torch.column_stack([weights, heads.detach()[:, -1] - weights @ mean])
 

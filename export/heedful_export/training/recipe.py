@@ -23,7 +23,7 @@ class Source:
 class Recipe:
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: int | None = None  # keep only the first layers
-    pooling: Pooling | None = None  # by default the mean where frozen, otherwise [CLS]
+    pooling: Pooling | None = None  # by default the mean where frozen, otherwise "query"
     vocabulary: int | None = None  # prune to this many tokens, adding common chat words
     freeze: bool = False
     epochs: int = 3
@@ -46,8 +46,8 @@ class Recipe:
                 raise InputError(f"{name} must be between 0 and 1, got {getattr(self, name)}")
         if self.window_features not in ("signals", "joined"):
             raise InputError(f"window_features is signals or joined, got {self.window_features!r}")
-        if self.pooling not in (None, "cls", "mean"):
-            raise InputError(f"pooling is cls or mean, got {self.pooling!r}")
+        if self.pooling not in (None, "cls", "mean", "query"):
+            raise InputError(f"pooling is cls, mean or query, got {self.pooling!r}")
         if min(self.epochs, self.layers or 1, self.ordinary_chats, self.composed_chats) < 1:
             raise InputError("epochs, layers and the numbers of chats must be at least 1")
 

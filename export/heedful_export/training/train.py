@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from heedful.bundle import FILES, Bundle
+from heedful.bundle import Bundle
 from heedful.errors import InputError
 from heedful.manifest import MANIFEST
 from heedful_export.building.build import build
+from heedful_export.building.folder import check_replaceable, copy_bundle
 from heedful_export.data.rows import Chat, Row, digest, draw
 from heedful_export.training.corpus import USER, Example, gather
 from heedful_export.training.draft import write_draft
@@ -40,8 +41,7 @@ def train(
 
     Given chats alone, it keeps the encoder and signals of `base` and fits window heads.
     """
-    if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out} holds something other than a bundle: choose another folder")
+    check_replaceable(out)
     staged = work / "bundle"
     shutil.rmtree(staged, ignore_errors=True)
     held_out: list[Example] = []
@@ -53,10 +53,10 @@ def train(
         kept = Bundle(base)
         if kept.manifest.window_features != recipe.window_features:
             raise InputError("other window features need a new encoder: pass a --recipe")
-        _copy_bundle(kept.folder, staged)
+        copy_bundle(kept.folder, staged)
     fitting, validation, test = split_chats(chats, recipe.validation)
     add_warnings(staged, recipe, held_out, fitting, validation)
-    _copy_bundle(staged, out)
+    copy_bundle(staged, out)
     return HeldOut([Row(e.text, e.labels) for e in held_out if e.source == USER], test)
 
 
@@ -84,12 +84,3 @@ def _train_messages(recipe: Recipe, rows: Sequence[Row], work: Path, staged: Pat
     texts = random.Random(recipe.seed).sample(texts, min(len(texts), _DRIFT_TEXTS))
     build(draft, draft, staged, runtimes=recipe.runtimes, texts=texts)
     return corpus.validation
-
-
-def _copy_bundle(source: Path, target: Path) -> None:
-    target.mkdir(parents=True, exist_ok=True)
-    for name in (*FILES, MANIFEST):
-        if (source / name).exists():
-            shutil.copyfile(source / name, target / name)
-        else:
-            (target / name).unlink(missing_ok=True)
