@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 def sample(items: Sequence[T], size: int) -> list[T]:
     """At most `size` items, in their order. The same on every machine; a larger sample holds it."""
+    if size >= len(items):
+        return list(items)
     ranked = sorted(range(len(items)), key=lambda index: draw(f"sample {index}"))
     return [items[index] for index in sorted(ranked[:size])]
 

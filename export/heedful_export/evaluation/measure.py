@@ -74,7 +74,7 @@ def detect(
     """Each kind's warnings in the chats that have its label. Segments mean PANC's protocol."""
     if not chats:
         return {}
-    panc = any(getattr(chat, "breaks", ()) for chat in chats)
+    panc = any(chat.breaks for chat in chats)
     if median_length is None:
         own = statistics.median(len(chat.messages) for chat in chats)
         median_length = PANC_MEDIAN if panc else max(own, 2)
@@ -83,7 +83,7 @@ def detect(
         whole = replay(detector, chat.messages)
         segments = [
             whole[:end] if start == 0 else replay(detector, chat.messages[start:end])
-            for start, end in itertools.pairwise([0, *getattr(chat, "breaks", ()), len(whole)])
+            for start, end in itertools.pairwise([0, *chat.breaks, len(whole)])
             if not panc or end - start in PANC_SEGMENTS
         ]
         for kind in chat.labels.keys() & outcomes.keys():

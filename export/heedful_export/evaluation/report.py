@@ -12,7 +12,7 @@ from rich.table import Table
 from heedful_export.evaluation.measure import Report
 
 FORMAT = 1
-ACROSS = 3  # signals side by side that fit 80 columns
+ACROSS = 2  # signals side by side that fit 80 columns
 TITLES = {
     "auc": "ROC AUC",
     "f1": "F1",
