@@ -74,7 +74,7 @@ def detect(
     """Each kind's warnings in the chats that have its label. Segments mean PANC's protocol."""
     if not chats:
         return {}
-    panc = any(chat.breaks for chat in chats)
+    panc = any(_breaks(chat) for chat in chats)
     if median_length is None:
         own = statistics.median(len(chat.messages) for chat in chats)
         median_length = PANC_MEDIAN if panc else max(own, 2)
@@ -83,7 +83,7 @@ def detect(
         whole = replay(detector, chat.messages)
         segments = [
             whole[:end] if start == 0 else replay(detector, chat.messages[start:end])
-            for start, end in itertools.pairwise([0, *chat.breaks, len(whole)])
+            for start, end in itertools.pairwise([0, *_breaks(chat), len(whole)])
             if not panc or end - start in PANC_SEGMENTS
         ]
         for kind in chat.labels.keys() & outcomes.keys():
@@ -91,6 +91,11 @@ def detect(
             outcome = Outcome(chat.labels[kind], len(whole), warned_at(whole, kind), warned)
             outcomes[kind].append(outcome)
     return {kind: Detection(found, median_length) for kind, found in outcomes.items() if found}
+
+
+def _breaks(chat: Chat) -> tuple[int, ...]:
+    """Where later segments start. Only a datapack's chats have any."""
+    return getattr(chat, "breaks", ())
 
 
 def _progress(items: Sequence[T], doing: str) -> Iterable[T]:

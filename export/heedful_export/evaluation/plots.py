@@ -25,7 +25,7 @@ def plot_ranking(signal: str, ranking: Ranking) -> Figure:
     for label, weights in (("negative", negative), ("positive", positive)):
         scores.hist(ranking.levels, 2 * BINS, range=(0, 1), weights=weights, alpha=0.6, label=label)
     scores.axvline(SEEN, **GUIDE)
-    scores.set(title="Scores", xlabel="probability", ylabel="messages", yscale="log")
+    scores.set(title="Scores", xlabel="probability", ylabel="messages", yscale="symlog")
     scores.legend()
     if mixed:
         roc, precision, calibration = curves
