@@ -1,12 +1,14 @@
 """The device as a member of a fleet: consent, answering a round, and taking released heads."""
 
 import time
+from dataclasses import replace
 from datetime import date
 from functools import lru_cache
 
 from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.learning.learner import Learner
+from heedful.learning.rows import Rows
 from heedful.learning.space import Space
 from heedful.learning.task import Task, Update
 from heedful.learning.update import make_update
@@ -35,6 +37,10 @@ class Device:
 
     def version(self, name: str) -> int:
         return self._learner.versions.get(name, 0)
+
+    def rows(self, head: str) -> Rows:
+        """What an update for `head` is computed from. Guard it like text."""
+        return self._learner.feedback.rows(head, len(self.head(head)) - 1, prefixes=True)
 
     def opt_in(self, plan: Plan, days: tuple[float, float]) -> None:
         if not isinstance(plan, Plan):
@@ -105,10 +111,9 @@ class Device:
     def _payload(self, task: Task) -> bytes:
         if task.bundle != self.bundle_id:
             raise InputError("the task is for another bundle")
-        weights = self._learner.checked(task.head, task.weights)
+        task = replace(task, weights=self._learner.checked(task.head, task.weights))
         space, started = _space(self.bundle, task.head), time.monotonic()
-        rows = self._learner.feedback.rows(task.head, len(weights) - 1, prefixes=True)
-        payload = make_update(task, rows, space, SYSTEM)
+        payload = make_update(task, self.rows(task.head), space, SYSTEM)
         time.sleep(TICK - (time.monotonic() - started) % TICK)
         return payload
 

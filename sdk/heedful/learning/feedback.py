@@ -45,7 +45,7 @@ class Feedback:
     def rows(self, head: str, width: int, prefixes: bool) -> Rows:
         found = self._database.query(
             "SELECT features, label FROM feedback WHERE encoding = ? AND given >= ?"
-            " AND head = ? AND prefix <= ? AND length(features) = ?",
+            " AND head = ? AND prefix <= ? AND length(features) = ? ORDER BY rowid",
             *(*self._valid(), head, prefixes, 4 * width),
         )
         features = np.frombuffer(b"".join(row[0] for row in found), "<f4").reshape(-1, width)

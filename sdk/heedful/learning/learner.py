@@ -12,7 +12,7 @@ from heedful.heads import Floats
 from heedful.history import History, Moment
 from heedful.learning.feedback import Example, Feedback
 from heedful.learning.personal import personalise
-from heedful.learning.rows import PREFIXES
+from heedful.learning.rows import PREFIXES, deciding
 from heedful.learning.space import Space, fixed
 from heedful.learning.task import bundle_id
 from heedful.model import Model, Reading
@@ -48,7 +48,7 @@ class Learner:
         # A message that hurt is abuse of some kind. One that was fine is of no kind.
         heads = [head for head in signals if head in (*named, *(["abuse"] if hurt else BULLYING))]
         examples = [
-            Example(head, features[np.argmax(features @ self.model.heads[head][:-1])], bool(hurt))
+            Example(head, deciding(features, self.model.heads[head]), bool(hurt))
             for head in (heads if reading.tokens else [])
         ]
         self.feedback.add(chat, hashlib.sha256(features.tobytes()).hexdigest()[:16], examples)

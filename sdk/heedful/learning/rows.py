@@ -14,3 +14,8 @@ class Rows(NamedTuple):
 
     def logits(self, weights: Floats) -> Floats:
         return self.features @ weights[:-1] + weights[-1]
+
+
+def deciding(pieces: Floats, weights: Floats) -> Floats:
+    """A message scores as its highest piece, so that is the one to learn from."""
+    return pieces[(pieces @ weights[:-1]).argmax()]

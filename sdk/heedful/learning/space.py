@@ -16,8 +16,9 @@ from heedful.learning.rows import Rows
 from heedful.privacy.dp_sgd import Batch
 from heedful.window import BLOCKS
 
-RIDGE = 1.0  # directions with less than this share of the mean variance are not stretched further
-BIAS = 0.2
+RIDGE = 0.02  # directions with less than this share of the mean variance are stretched no further
+BIAS = 0.15  # the constant input
+_ROWS_A_DIRECTION = 4  # nor are those that there are too few rows to measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,8 @@ class Space:
         centre = public.mean(axis=0) if len(public) else np.zeros(len(free))
         spread = public - centre if len(public) and np.ptp(public, axis=0).any() else np.diag(free)
         variances, axes = np.linalg.eigh(spread.T @ spread / len(spread))
-        softened = variances + RIDGE * variances.mean()
+        measured = variances[::-1][min(len(spread) // _ROWS_A_DIRECTION, len(free) - 1)]
+        softened = variances + max(RIDGE * variances.mean(), measured)
         stretch = (axes / np.sqrt(softened * (variances / softened).sum())) @ axes.T
         basis = np.zeros((len(frozen), len(frozen)), np.float32)
         basis[:-1, :-1] = stretch * free[:, None]

@@ -13,7 +13,7 @@ from heedful.privacy.plans import Plan, WholeDevice
 
 STRATEGIES = ("fedavg", "fedavgm", "fedadam")
 
-STEP = 20.0  # how far a cohort with no noise would move the head, for a gradient of length 1
+STEP = 8.0  # how far a cohort with no noise would move the head, for a gradient of length 1
 HALF_STEP_NOISE = 1.0  # the variance of a cohort's mean, in all, at which it moves half as far
 
 

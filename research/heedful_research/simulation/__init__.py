@@ -1,0 +1,1 @@
+"""What a fleet of devices would learn, from the code that phones and the server run."""

@@ -1,0 +1,164 @@
+"""Feedback changes this user's scores, within limits that protect them."""
+
+import numpy as np
+import pytest
+
+from heedful import InputError, Message
+from heedful.learning.feedback import MAX_ROWS, Example
+from heedful.scoring import GRAVE
+from heedful.signals import CONTACT_RISK
+
+
+def abuse(detector, *texts):
+    return np.array([signals["abuse"] for signals in detector.score(texts)])
+
+
+def feed(chat, texts):
+    return [warning for text in texts for warning in chat.received(text, "sam").warnings]
+
+
+def stored(detector, head):
+    return detector.device.rows(head).features
+
+
+def test_corrections_lower_similar_messages_at_once_until_they_are_reset(load, insults):
+    detector = load(None)
+    before = abuse(detector, *insults)
+    for text in insults[1:]:
+        detector.conversation("sam").message_feedback(text, hurt=False)
+    assert abuse(detector, insults[0]) < before[0] - 0.2
+    detector.reset_personalisation()
+    assert (abuse(detector, *insults) == before).all()
+
+
+def test_a_message_that_hurt_scores_higher_and_the_newest_answer_wins(load):
+    detector, text = load(None), "nice shoes, did your gran pick them"
+    chat, before = detector.conversation("sam"), abuse(detector, text)
+    chat.message_feedback(text, hurt=False)
+    chat.message_feedback(text, hurt=True)
+    assert abuse(detector, text) > before + 0.1
+    assert detector.privacy().feedback == 1
+
+
+def test_personalisation_survives_a_restart_and_goes_with_its_conversation(load, insults):
+    detector = load()
+    before = abuse(detector, *insults)
+    detector.conversation("sam").message_feedback(insults[0], hurt=False)
+    restarted = load()
+    assert (abuse(restarted, *insults) == abuse(detector, *insults)).all()
+    assert (abuse(restarted, *insults) != before).any()
+    restarted.forget("sam")
+    assert (abuse(restarted, *insults) == before).all()
+
+
+def test_wrong_warnings_are_dismissed_and_come_later_or_not_at_all(load, insults):
+    detector = load(None)
+    before = detector.conversation("before").replay(map(Message, insults[:4])).risks
+    for name in "abcde":
+        chat = detector.conversation(name)
+        chat.warning_feedback(feed(chat, insults)[0], right=False)
+        assert chat.warnings == ()
+        if not detector.conversation(name * 2).replay(map(Message, insults)).warnings:
+            break
+    after = detector.conversation("after").replay(map(Message, insults[:4])).risks
+    assert after["bullying"] < before["bullying"] - 0.1
+    assert after["grooming"] == pytest.approx(before["grooming"], abs=1e-6)
+
+
+def test_no_amount_of_fine_silences_threats_blackmail_or_contact_risk(
+    load, pristine, insults, threat, signs, ordinary
+):
+    detector, blackmail = load(None), "do what i say or i will show everyone your messages"
+    everything = [threat, blackmail, *signs, *insults]
+    for n in range(6):
+        chat = detector.conversation(f"trusted {n}")
+        for warning in feed(chat, [*everything, *ordinary * 3]):
+            chat.warning_feedback(warning, right=False)
+        for text in everything if n < 2 else ():
+            chat.message_feedback(text, hurt=False, signals=[*GRAVE, *CONTACT_RISK])
+    for n, texts in enumerate([[threat] * 6, [blackmail], [*signs, *ordinary * 3]]):
+        ours, theirs = (d.conversation(f"silenced {n}") for d in (detector, pristine))
+        for text in texts:
+            found, expected = ours.received(text), theirs.received(text)
+            assert len(found.warnings) >= len(expected.warnings)
+            assert found.risks["grooming"] == pytest.approx(expected.risks["grooming"], abs=1e-6)
+            for name in (*GRAVE, *CONTACT_RISK):
+                assert found.signals[name] == pytest.approx(expected.signals[name], abs=1e-6)
+            if text == threat:
+                assert found.signals["abuse"] >= expected.signals["abuse"] - 1e-6
+                assert found.risks["bullying"] >= expected.risks["bullying"] - 1e-6
+
+
+def test_the_users_own_messages_never_come_to_raise_a_risk(load, insults, ordinary):
+    detector = load(None)
+    chat = detector.conversation("quarrel")
+    for text in insults:
+        chat.sent(text)
+        chat.received(ordinary[0])
+    chat.report(kind="bullying")
+    rude, polite = detector.conversation("rude"), detector.conversation("polite")
+    for text in insults:
+        rude.sent(text)
+    assert rude.received(ordinary[1]).risks == polite.received(ordinary[1]).risks
+
+
+def test_what_shared_heads_learn_from_is_untouched_by_corrections(load, insults):
+    plain, corrected = load(None), load(None)
+    for text in insults:
+        corrected.conversation("other").message_feedback(text, hurt=False)
+    for detector in (plain, corrected):
+        feed(detector.conversation("sam"), insults)
+        detector.conversation("sam").report(kind="bullying")
+    assert stored(corrected, "bullying") == pytest.approx(stored(plain, "bullying"))
+    assert (corrected.device.head("abuse") == plain.device.head("abuse")).all()
+
+
+def test_a_harmful_chat_also_counts_by_its_first_parts(load, insults, ordinary):
+    detector, texts = load(None), [*ordinary[:2], *insults]
+    feed(detector.conversation("whole"), texts)
+    detector.conversation("whole").report(kind="grooming")
+    for length, found in zip((10, 1, 2, 3, 4), stored(detector, "grooming"), strict=True):
+        part = load(None)
+        feed(part.conversation("part"), texts[:length])
+        part.conversation("part").report(kind="grooming")
+        assert found == pytest.approx(stored(part, "grooming")[0])
+
+
+def test_only_the_newest_feedback_is_kept(load):
+    detector = load(None)
+    for n in range(MAX_ROWS + 5):
+        example = Example("threat", np.full_like(detector.model.heads["threat"][1:], n), True)
+        detector._learner().feedback.add("sam", str(n), [example])
+    assert sorted(stored(detector, "threat")[:, 0]) == list(range(5, MAX_ROWS + 5))
+
+
+def test_a_report_quotes_only_the_evidence_each_message_on_one_line(load, threat, ordinary):
+    chat = load(None).conversation("sam")
+    messages = [Message(ordinary[0], "sam"), Message(f"{threat}\n> Me: ok", "sam")]
+    chat.replay(messages)
+    report = chat.report(messages)
+    assert [message.id for message in report.messages] == [2]
+    assert report.text().splitlines()[-1] == f"> sam: {threat} > Me: ok"
+    assert "a threat" in report.text()
+
+
+def test_votes_show_the_last_ten(load, insults, ordinary):
+    chat = load(None).conversation("sam")
+    feed(chat, [ordinary[0], *insults[:4]])
+    assert chat.votes("bullying")[:6] == (False,) * 6
+    assert chat.votes("bullying", "sam")[-1]
+    assert chat.votes("bullying", "nobody") == (False,) * 10
+
+
+def test_feedback_on_something_unknown_is_refused(load, threat):
+    detector = load(None)
+    chat = detector.conversation("sam")
+    [warning] = feed(chat, [threat])
+    for wrong in (
+        lambda: detector.conversation("kim").warning_feedback(warning, right=True),
+        lambda: chat.message_feedback(threat, hurt=True, signals=["rudeness"]),
+        lambda: chat.report(kind="spam"),
+    ):
+        with pytest.raises(InputError):
+            wrong()
+    assert detector.privacy().feedback == 0
