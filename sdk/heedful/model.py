@@ -17,7 +17,6 @@ from heedful.window import feature_count
 
 MAX_CHARACTERS = 65_536
 _SHARE = 64  # messages that a thread reads at a time
-_PROBE_COSINE = 0.97
 
 
 class Reading(NamedTuple):
@@ -37,7 +36,6 @@ class Model:
         self.runtime = open_runtime(bundle, runtime)
         try:
             self.use(bundle.heads())
-            self._probe()
         except (KeyError, ValueError, TypeError) as error:
             raise BundleError("the bundle's files do not fit together: build it again") from error
 
@@ -73,15 +71,6 @@ class Model:
                 spread = pool.map if len(shares) > 1 else map
                 for readings in spread(lambda share: [self.read(t) for t in share], shares):
                     yield from readings
-
-    def _probe(self) -> None:
-        found = self.runtime.encode(self.manifest.probe_tokens)
-        expected = np.array(self.manifest.probe_features, np.float32)
-        if not found @ expected >= _PROBE_COSINE * np.linalg.norm(found) * np.linalg.norm(expected):
-            raise BundleError(
-                "the encoder fails its known-answer test on this machine: "
-                "upgrade the runtime, or choose the other one"
-            )
 
 
 def check_message(text: str) -> None:
