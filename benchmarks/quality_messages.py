@@ -1,6 +1,5 @@
 """Bullying in single messages: what is caught, in disguise too, and what is left alone."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,8 @@ import numpy as np
 from quality_bench import MODELS, OURS, TOXIC_BERT, Bench, cut, held_out, of
 from quality_disguises import DISGUISES, buried, taunts
 
+from heedful.chats.objects import json_objects
+from heedful.chats.source import read_text
 from heedful.signals import BULLYING, CONTACT_RISK, SEEN
 from heedful_export.data import suites
 from heedful_export.data.rows import Row
@@ -104,13 +105,13 @@ def innocent(bench: Bench) -> None:
 def cases(bench: Bench, path: Path) -> None:
     """`expect` is a signal that must reach 0.5, `harmless` or `not_understood`."""
     met, missed = [], []
-    for case in map(json.loads, filter(str.strip, path.read_text(encoding="utf-8").split("\n"))):
-        result = bench.detector.conversation("cases").received(case["text"])
+    for case in json_objects(read_text(path)):
+        result = bench.detector.conversation("cases").received(case.text)
         shown = [name for name in BULLYING + CONTACT_RISK if result.signals[name] >= SEEN]
         shown = (shown or ["harmless"]) + ["not_understood"] * (not result.understood)
-        met.append(case["expect"] in shown)
+        met.append(case.get("expect") in shown)
         if not met[-1]:
-            missed.append([case["kind"], case["expect"], ", ".join(shown)])
+            missed.append([case.get("kind"), case.get("expect"), ", ".join(shown)])
     bench.table("Cases missed", ["Kind", "Expected", "Found"], missed)
     bench.target("Every case as expected", of(met), all(met))
 

@@ -7,8 +7,6 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-RESAMPLES = 1000
-
 Counts = NDArray[np.intp]  # how often each row is in a resample
 Figures = Mapping[str, float]  # NaN where the rows leave a figure undefined
 
@@ -24,9 +22,10 @@ class Estimate:
 
 def bootstrap(figures: Callable[[Counts], Figures], rows: int) -> dict[str, Estimate]:
     """Each figure that is defined on all the rows, with its interval over seeded resamples."""
+    resamples = 1000 if rows <= 20_000 else 200  # with many rows, the ends barely move
     random = np.random.default_rng(0)
     counts = (
-        np.bincount(random.integers(rows, size=rows), minlength=rows) for _ in range(RESAMPLES)
+        np.bincount(random.integers(rows, size=rows), minlength=rows) for _ in range(resamples)
     )
     resampled = [figures(count) for count in counts]
     return {
