@@ -69,9 +69,10 @@ def test_scan_works_with_no_torch_and_no_socket(request, source):
     ("command", "extra"),
     [
         ("heedful scan bullying.txt --runtime executorch", "export"),
-        ("heedful-export evaluate", "export"),
+        ("heedful-export evaluate bullying.txt", "export"),
         ("heedful-server key", "server"),
-        ("heedful-demo", "demo"),
+        ("heedful-demo --screenshot chat.png", "demo"),
+        ("heedful-research simulate --data bullying.txt", "research"),
     ],
 )
 def test_a_command_without_its_extra_says_how_to_install_it(from_wheel, command, extra):
