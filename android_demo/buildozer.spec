@@ -12,8 +12,7 @@ orientation = portrait
 fullscreen = 0
 
 source.dir = staged
-# Empty means every file. The default would leave out the .pte and the .json.
-source.include_exts =
+source.include_exts = py,typed,pte,json,npz,txt,ttf,png
 
 # The app does not use charset_normalizer, but Kivy's recipe brings it. Unless it is pinned to this
 # pure-Python release, python-for-android picks a wheel that its own pip then refuses.
@@ -28,6 +27,8 @@ android.api = 36
 android.minapi = 26
 android.ndk_api = 26
 android.ndk = 28c
+# You are asked. The workflow overrides this, which buildozer allows only for a line that is here.
+android.accept_sdk_license = False
 
 # The AAR's version must be the one that exported the .pte. stage.py checks that it is.
 android.gradle_dependencies = org.pytorch:executorch-android:1.4.1

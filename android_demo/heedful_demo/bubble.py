@@ -16,6 +16,7 @@ from heedful_demo.store import Line
 from heedful_demo.text import Icon, Text, note, one_line, parts
 
 _PAD = 14
+_SMEAR = [(x, y) for x in (-5, -2.5, 0, 2.5, 5) for y in (-2, 2)]  # dp
 
 
 def bubble(line: Line, named: bool, action: Action) -> Tap:
@@ -44,7 +45,7 @@ def bubble(line: Line, named: bool, action: Action) -> Tap:
         size_hint_x=None,
         width=min(max(widths) + dp(2 * _PAD + 2), Window.width * 0.8),
     )
-    return Tap(*((Widget(), body) if mine else (body, Widget())), action=action, gap=0)
+    return Tap(*((Widget(), body) if mine else (body, Widget())), action=action, gap=0, pad=(0, 3))
 
 
 def _natural_width(label: Text) -> float:
@@ -53,14 +54,14 @@ def _natural_width(label: Text) -> float:
 
 
 class Blur(Widget):
-    """A smudge where the words would be: they are drawn too small to read, then stretched."""
+    """A smudge where the words would be: they are drawn too small to read, then smeared."""
 
     def __init__(self, words: Text) -> None:
         super().__init__(size_hint_y=None)
         self._words = words
         with self.canvas:
-            Color(*get_color_from_hex(look.colours.ink))
-            self._smudge = Rectangle()
+            Color(*get_color_from_hex(look.colours.ink)[:3], 1.5 / len(_SMEAR))
+            self._copies = [Rectangle() for _ in _SMEAR]
 
     def on_width(self, _: Any, width: float) -> None:
         pixels = 3
@@ -74,8 +75,10 @@ class Blur(Widget):
         )
         tiny.refresh()
         self.height = tiny.texture.height * shrink
-        self._smudge.texture, self._smudge.size = tiny.texture, self.size
+        for copy in self._copies:
+            copy.texture, copy.size = tiny.texture, self.size
         self._tiny = tiny  # it fills the texture at the first draw
 
     def on_pos(self, _: Any, pos: list[float]) -> None:
-        self._smudge.pos = pos
+        for copy, (x, y) in zip(self._copies, _SMEAR, strict=True):
+            copy.pos = pos[0] + dp(x), pos[1] + dp(y)

@@ -78,7 +78,9 @@ class Field(TextInput):
             height=dp(TARGET),
             **more,
         )
-        self.padding = [dp(16), (self.height - self.line_height) / 2, dp(8), 0]
+
+    def on_line_height(self, _: Any, height: float) -> None:
+        self.padding = [dp(16), (dp(TARGET) - height) / 2, dp(8), 0]
 
     def _get_line_options(self) -> dict[str, Any]:
         # Kivy tints white glyphs with foreground_color, which would blacken the emoji.

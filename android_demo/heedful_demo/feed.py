@@ -25,7 +25,7 @@ class Feed(StencilView):
         self._items: Sequence[Any] = ()
         self._rows: dict[int, tuple[Any, Widget]] = {}
         self._first, self._hidden, self._following = 0, 0.0, chat
-        self._margin, self._gap = dp(12), dp(4 if chat else 10)
+        self._margin, self._gap = dp(12), dp(0 if chat else 10)
         self._fling, self._flung = KineticEffect(min_velocity=dp(20)), 0.0
         self._fling.bind(value=self._glide)
         self._place_soon = Clock.create_trigger(self._place, -1)

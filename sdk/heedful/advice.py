@@ -35,7 +35,7 @@ CATALOGUE: Mapping[str, str] = {
     "supervision_check": "asking if anyone is watching",
     "gifts_flattery": "gifts or flattery",
     "platform_move": "asking to move to another app",
-    "blackmail": "threatening to expose you",
+    "blackmail": "threatening to share things about you",
 }
 
 _HELP = {

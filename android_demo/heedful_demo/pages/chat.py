@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 class ChatPage(Page):
     def __init__(self, app: "Demo", chat: Chat) -> None:
         self._app, self._chat = app, chat
+        self._known = app.inbox.warnings.get(chat.id, ())
+        self._hint = remark("Tap “Me”, beside the input, to write as the other side.")
         tools = [
             icon_button("panel", lambda: app.open(PanelPage, chat)),
             icon_button("more", lambda: app.open(options, chat)),
@@ -44,10 +46,13 @@ class ChatPage(Page):
     def update(self) -> None:
         super().update()
         self.header.remove_widget(self._banner)
-        if self._app.inbox.warnings.get(self._chat.id):
+        known, self._known = self._known, self._app.inbox.warnings.get(self._chat.id, ())
+        if self._known:
             self.header.add_widget(self._banner)
+            if self._known[-1] not in known:
+                self._show_warning()
 
-    def _rows(self) -> list[Line | ChatWarning]:
+    def _rows(self) -> list[object]:
         """Each warning stands under the message that raised it, or else its last evidence."""
         lines, warnings = self._app.store.lines(self._chat), self._app.inbox.warnings
         raisers = {id: line.id for line in lines for id in line.raised}
@@ -55,10 +60,10 @@ class ChatPage(Page):
             (raisers.get(w.id) or max(map(int, w.evidence.message_ids)), w.id, w)
             for w in warnings.get(self._chat.id, ())
         ]
-        rows: list[Line | ChatWarning] = list(lines)
+        rows: list[object] = list(lines)
         for place, _, warning in sorted(places, reverse=True):
             rows.insert(place, warning)
-        return rows
+        return rows or [self._hint]
 
     def _row(self, row: Line | ChatWarning) -> Widget:
         if isinstance(row, Line):
@@ -66,7 +71,7 @@ class ChatPage(Page):
         return warning_card(self._app, self._chat, row)
 
     def _show_warning(self) -> None:
-        self.feed.go_to(self._rows().index(self._app.inbox.warnings[self._chat.id][-1]))
+        self.feed.go_to(self._rows().index(self._known[-1]))
 
 
 def options(app: "Demo", chat: Chat) -> Page:

@@ -26,7 +26,16 @@ class Composer(Row):
         self._field = Field("Message", text_validate_unfocus=False, on_text_validate=self._send)
         self._who = one_line("Me", 14, look.colours.accent)
         colours = look.colours
-        swap = Tap(Icon("swap", size=20), self._who, action=self._swap, gap=2, size_hint_x=0.36)
+        swap = Tap(
+            Icon("swap", size=20),
+            self._who,
+            action=self._swap,
+            gap=2,
+            size_hint_x=0.42,
+            fill=colours.tint,
+            radius=24,
+            pad=(8, 0, 4, 0),
+        )
         emoji = icon_button("emoji", self._toggle_emoji, colours.quiet)
         send = icon_button("send", self._send, colours.on_accent, fill=colours.accent)
         self.hold(

@@ -24,7 +24,7 @@ def home(app: "Demo") -> Page:
             return [_summary(app, chat) for chat in chats]
         welcome = card(
             Icon("shield", size=36),
-            Text("Chat with a little backup", 20, bold=True),
+            Text("Chat with a helping hand", 20, bold=True),
             note(
                 "If a chat looks hurtful or risky, you get a warning. Messages are checked on "
                 "this phone, and nobody else is told."

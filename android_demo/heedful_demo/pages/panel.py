@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from heedful_demo.app import Demo
 
 _PLOTTED = 100
+Votes = dict[str, dict[str | None, tuple[bool, ...]]]  # by kind, then by sender
 
 
 class PanelPage(Page):
     def __init__(self, app: "Demo", chat: Chat) -> None:
         super().__init__(app, "Developer panel", self._rows, _line_card)
         self._app, self._chat = app, chat
-        self._votes: dict[str, tuple[bool, ...]] = {}
+        self._votes: Votes = {}
         self._asked: Line | None = None
 
     def _rows(self) -> list[object]:
@@ -42,24 +43,24 @@ class PanelPage(Page):
         return [speed, *risks, heading("Signals, newest message first"), *reversed(lines)]
 
     def _ask_for_votes(self, line: Line) -> None:
-        def votes() -> dict[str, tuple[bool, ...]]:
+        def votes() -> Votes:
             conversation = self._app.detector.conversation(self._chat.name)
-            return {kind: conversation.votes(kind, line.sender) for kind in line.risks}
+            return {kind: {s: conversation.votes(kind, s) for s in senders} for kind in line.risks}
 
+        senders = [line.sender, None] if len(self._chat.members) > 1 else [line.sender]
         self._asked = line
         self._app.worker.run(votes, self._votes.update)
 
     def _risk_card(self, kind: str, received: list[Line]) -> Widget:
-        settings, votes = self._app.detector.settings, self._votes.get(kind, ())
+        settings = self._app.detector.settings
         risks, threshold = [line.risks.get(kind, 0) for line in received], settings.thresholds[kind]
-        count = f"{sum(votes)} of {len(votes)}; {settings.vote.skepticism} warn"
-        return card(
-            Text(f"{kind.capitalize()} risk {risks[-1]:.0%}", bold=True),
-            Curve(risks, threshold),
-            note(f"Over {len(risks)} messages. Above the dashes ({threshold:.0%}) is a vote."),
-            figure(f"Last votes on {(received[-1].sender or '')[:20]}", count),
-            vote_marks(votes),
-        )
+        rule = f"Above the dashes ({threshold:.1%}) is a vote, and {settings.vote.skepticism} warn."
+        rows = [Text(f"{kind.capitalize()} risk {risks[-1]:.1%}", bold=True)]
+        rows += [Curve(risks, threshold), note(rule)]
+        for sender, votes in self._votes.get(kind, {}).items():
+            whose = f"Last votes on {(sender or 'everyone')[:20]}"
+            rows += [figure(whose, f"{sum(votes)} of {len(votes)}"), vote_marks(votes)]
+        return card(*rows)
 
 
 def _line_card(line: Line) -> Widget:

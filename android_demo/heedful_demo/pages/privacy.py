@@ -55,7 +55,7 @@ class PrivacyPage(Page):
                 f"ε {status.spent:g} of {status.budget:g}",
                 status.spent / status.budget if status.budget else 0,
             ),
-            note(f"This phone will send its hint on or after {due:%d %B %Y}.") if due else None,
+            note(f"The hint is planned for {due.day} {due:%B %Y}.") if due else None,
         )
         contribute = button("Contribute now", self._contribute, strong=True)
         answers = f"{status.feedback} on this phone"

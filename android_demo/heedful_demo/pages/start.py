@@ -26,7 +26,7 @@ EXAMPLES_FOLDER = Path(__file__).parents[1] / "examples"
 EXAMPLES = {
     "friendly": ("Friendly", "Two friends make a plan"),
     "bullying": ("Bullying", "A chat turns unkind"),
-    "contact-risk": ("Contact risk", "Someone from a game asks too much"),
+    "contact-risk": ("Contact risk", "A stranger asks too much"),
     "group": ("Group", "A class chat piles on"),
 }
 PACE = 0.6  # seconds between the messages of a replay
@@ -51,7 +51,7 @@ def new_chat(app: "Demo") -> Page:
         heading("Replay an example"),
         *examples(app),
         heading("Or bring your own"),
-        item("folder", "Open a chat export", "From WhatsApp, Telegram and others", choose),
+        item("folder", "Open a chat export", "WhatsApp, Telegram or CSV", choose),
     ]
     return Page(app, "New chat", lambda: rows)
 

@@ -24,7 +24,7 @@ def warning_card(app: "Demo", chat: Chat, warning: ChatWarning) -> Row:
     seen = ", ".join(words[signal] for signal in warning.evidence.signals)
     evidence = Tap(
         column(
-            Text(f"We noticed {seen}.", 14) if seen else None,
+            Text(f"What we noticed: {seen}.", 14) if seen else None,
             Text(
                 f"See the {count} messages" if count > 1 else "See the message", 14, colours.accent
             ),
