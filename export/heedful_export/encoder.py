@@ -82,12 +82,14 @@ class Encoder(nn.Module):
             for layer in model.get_submodule(stack)
         )
 
-    def forward(self, tokens: Tensor, padding: Tensor | None = None) -> Tensor:
+    def forward(self, tokens: Tensor, padding: Tensor | None = None, dropout: float = 0) -> Tensor:
         """One sequence, or a batch with `padding` true where there is no token."""
         hidden = self.words(tokens) + self.positions.weight[: tokens.shape[-1]]
         if self.segments is not None:
             hidden = hidden + self.segments.weight[0]
         hidden = self.norm(hidden)
+        if dropout:
+            hidden = nn.functional.dropout(hidden, dropout)
         *early, last = self.layers
         for layer in early:
             hidden = layer(hidden, hidden, padding)

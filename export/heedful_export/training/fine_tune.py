@@ -28,7 +28,8 @@ from heedful_export.training.recipe import Recipe
 CHECKPOINT_SECONDS = 120
 _BURIED = 0.15
 _WEIGHTS = {"insult": 1.0, "hate": 1.0} | dict.fromkeys(EMOTIONS, 0.25)  # the others weigh 2.5
-_WARM_UP = 0.04
+_WARM_UP = 0.03
+_DROPOUT = 0.1
 
 
 class Student(nn.Module):
@@ -44,7 +45,7 @@ class Student(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         with fast_arithmetic():
-            features = self.encoder(batch.tokens, batch.padding)
+            features = self.encoder(batch.tokens, batch.padding, _DROPOUT)
         return (features.float() - self.mean) / self.scale
 
 
@@ -85,6 +86,7 @@ def fine_tune(
         first, saved = done[1] if epoch == done[0] else 0, time.monotonic()
         for step in track(range(first, len(steps)), f"Epoch {epoch + 1} of {recipe.epochs}"):
             group, batch = steps[step], Batch.of([messages[index] for index in steps[step]])
+            torch.manual_seed(hash((recipe.seed, epoch, step)))  # the same dropout on resuming
             features = student(batch)
             logits = highest(apply(student.heads, features), batch.owners, len(group))
             loss = (known_loss(logits, labels[rows[group]]) * importance).sum()

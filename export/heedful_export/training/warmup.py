@@ -10,11 +10,12 @@ import numpy as np
 
 from heedful.heads import Floats
 from heedful.model import Model
+from heedful.scoring import PERSONAL
 from heedful.signals import EMOTIONS, SEEN
 from heedful_export.training.corpus import Example
 
-_EACH_CLASS = 200
-_EACH_CLASS_OF_FINER_SIGNALS = 40
+_EACH_CLASS = 256
+_EACH_CLASS_WITHOUT_FEEDBACK = 40  # users seldom correct the other signals
 
 
 def message_rows(
@@ -24,7 +25,7 @@ def message_rows(
     for index, signal in enumerate(model.manifest.signals):
         clear = [e for e in examples if abs(e.labels.get(signal, SEEN) - SEEN) > 0.3]
         labels = np.array([e.labels[signal] >= SEEN for e in clear], np.float32)
-        most = _EACH_CLASS if signal == "abuse" else _EACH_CLASS_OF_FINER_SIGNALS
+        most = _EACH_CLASS if signal in PERSONAL else _EACH_CLASS_WITHOUT_FEEDBACK
         if signal not in EMOTIONS and (chosen := _choose(labels, most, chance)):
             pieces = [model.read(clear[at].text).features for at in chosen]
             deciding = [p[model.message_heads.logits(p)[:, index].argmax()] for p in pieces]

@@ -1,0 +1,119 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from heedful import Detector, InputError, Message
+from heedful.bundle import Bundle
+from heedful_export.cli import app
+from heedful_export.data.rows import Chat, Row
+from heedful_export.training import fine_tune
+from heedful_export.training.recipe import RECIPES, Recipe, Source
+from heedful_export.training.train import split_chats, train
+
+
+def warns(detector, texts):
+    chat = detector.conversation(str(texts))
+    return {warning.kind for text in texts for warning in chat.received(text).warnings}
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"freeze": True}, {"vocabulary": 70, "keep_meaning": 0.5, "layers": 1}]
+)
+def test_labelled_messages_become_a_bundle_that_warns(recipe, rows, tmp_path, options):
+    held_out = train(replace(recipe, **options), tmp_path / "out", tmp_path / "work", rows)
+    detector = Detector.load(tmp_path / "out")
+    scores = detector.score([row.text for row in held_out.rows])
+    right = [
+        round(s["abuse"]) == row.labels["abuse"]
+        for s, row in zip(scores, held_out.rows, strict=True)
+    ]
+    assert len(right) > 30
+    assert np.mean(right) > 0.9
+    assert warns(detector, ["you are a so idiot loser"] * 12) == {"bullying"}
+    assert warns(detector, ["my cat so late"] * 12) == set()
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(recipe, rows, tmp_path, monkeypatch):
+    train(recipe, tmp_path / "unbroken", tmp_path / "first", rows)
+    steps, forward = [], fine_tune.Student.forward
+
+    def interrupted(student, batch):
+        steps.append(batch)
+        if len(steps) == 90:
+            raise KeyboardInterrupt
+        return forward(student, batch)
+
+    monkeypatch.setattr(fine_tune, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(fine_tune.Student, "forward", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        train(recipe, tmp_path / "resumed", tmp_path / "second", rows)
+    train(recipe, tmp_path / "resumed", tmp_path / "second", rows)
+    assert len(steps) < 90 + 60  # two epochs are about 135 steps
+    assert Bundle(tmp_path / "resumed").manifest == Bundle(tmp_path / "unbroken").manifest
+
+
+def test_the_users_words_and_features_stay_out_of_the_bundle(recipe, rows, tmp_path):
+    private = [Row(f"{row.text} zanzibarella", row.labels) for row in rows]
+    train(replace(recipe, vocabulary=70), tmp_path / "out", tmp_path / "work", private)
+    assert not any(b"zanzibarella" in path.read_bytes() for path in (tmp_path / "out").iterdir())
+    bundle = Bundle(tmp_path / "out")
+    assert [len(bundle.warmup(head)[1]) for head in bundle.heads()] == [0, 0]
+
+
+def test_the_papers_joined_window_is_trained_on_labelled_chats(recipe, rows, tmp_path):
+    chats = [
+        Chat(f"c{n}", [Message(row.text) for row in rows[n::60]], {"grooming": bool(n % 2)})
+        for n in range(60)
+    ]
+    joined = replace(recipe, freeze=True, window_features="joined", composed_chats=10)
+    held_out = train(joined, tmp_path / "out", tmp_path / "work", rows, chats)
+    detector = Detector.load(tmp_path / "out")
+    found = ["grooming" in warns(detector, [m.text for m in c.messages]) for c in held_out.chats]
+    assert found == [chat.labels["grooming"] for chat in held_out.chats]
+
+
+def test_chats_alone_refit_one_window_head_of_the_default_bundle(tmp_path):
+    endings = ["the bus was late", "do you want to meet up at the park"]
+    with (tmp_path / "chats.jsonl").open("w") as file:
+        for n in range(40):
+            messages = [{"sender": "sam", "text": f"{endings[n % 2]} {at}"} for at in range(10)]
+            chat = {"conversation": f"c{n}", "grooming": n % 2, "messages": messages}
+            print(json.dumps(chat), file=file)
+    folders = ["--out", str(tmp_path / "out"), "--work", str(tmp_path / "work")]
+    result = CliRunner().invoke(app, ["train", str(tmp_path / "chats.jsonl"), *folders])
+    assert "F-latency" in result.output
+    assert warns(Detector.load(tmp_path / "out"), [endings[1]] * 10) == {"grooming"}
+    old, new = Bundle().heads(), Bundle(tmp_path / "out").heads()
+    assert [name for name in old if not np.array_equal(old[name], new[name])] == ["grooming"]
+
+
+def test_chats_are_split_whole_with_both_labels_in_every_part():
+    chats = [Chat(f"c{n}", [], {"grooming": n < 20}) for n in range(120)]
+    parts = split_chats(chats, 0.1)
+    assert [len(part) for part in parts] == [84, 12, 24]
+    assert [sum(chat.labels["grooming"] for chat in part) for part in parts] == [14, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("options", "count", "message"),
+    [
+        ({}, 0, "nothing to train on"),
+        ({}, 1, "add rows"),
+        ({"sources": {"gametox": Source()}}, 9, "cannot train on 'gametox'"),
+        ({"encoder": "/no/such/folder"}, 600, "cannot load the encoder"),
+    ],
+)
+def test_what_cannot_be_trained_is_refused(recipe, rows, tmp_path, options, count, message):
+    with pytest.raises(InputError, match=message):
+        train(replace(recipe, **options), tmp_path / "out", tmp_path / "work", rows[:count])
+    assert not (tmp_path / "out").exists()
+
+
+def test_every_recipe_reads_and_a_misspelt_field_is_named(tmp_path):
+    assert all(Recipe.read(path.stem).sources for path in RECIPES.iterdir())
+    (tmp_path / "mine.toml").write_text("epocs = 2")
+    with pytest.raises(InputError, match="epocs"):
+        Recipe.read(str(tmp_path / "mine.toml"))
