@@ -1,0 +1,110 @@
+"""Starting Flower's own programs with telemetry off, and with TLS everywhere but on loopback."""
+
+import os
+import subprocess
+import sysconfig
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import tomli_w
+
+from heedful.errors import HeedfulError, InputError
+from heedful.sharing.connection import is_loopback
+from heedful_server.silo.checks import check
+from heedful_server.silo.result import Result
+from heedful_server.silo.settings import Run
+
+_PATHS = ("out", "base", "resume", "validation")
+
+
+def read_run(settings: Sequence[str]) -> Run:
+    """From KEY=VALUE. Paths become absolute, since the ServerApp runs in the SuperLink's folder."""
+    if odd := [setting for setting in settings if "=" not in setting]:
+        raise InputError(f"write a setting as KEY=VALUE, such as rounds=5, got {odd[0]!r}")
+    run = Run.read(dict(setting.split("=", 1) for setting in settings))
+    paths = {name: getattr(run, name) for name in _PATHS if getattr(run, name)}
+    return run.model_copy(update={k: str(Path(v).expanduser().resolve()) for k, v in paths.items()})
+
+
+def write_app(folder: Path, run: Run) -> None:
+    """The app holds no code: it names the installed ServerApp and ClientApp."""
+    app = {
+        "publisher": "heedful",
+        "components": {
+            "serverapp": "heedful_server.silo.server:app",
+            "clientapp": "heedful_server.silo.client:app",
+        },
+        "config": run.model_dump(by_alias=True),
+    }
+    project = {
+        "name": "heedful-silos",
+        "version": "1.0.0",
+        "description": "Trains heedful on each organisation's own file, with DP-SGD",
+        "license": "Apache-2.0",
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "pyproject.toml").open("xb") as file:
+        tomli_w.dump({"project": project, "tool": {"flwr": {"app": app}}}, file)
+
+
+def connection(superlink: str, ca: Path | None) -> dict[str, str | bool]:
+    """How to reach a SuperLink, under the names that Flower's flags and config file share."""
+    try:
+        parts = urlsplit(f"//{superlink}")
+        if not parts.hostname or not parts.port or parts.path:
+            raise ValueError
+    except ValueError:
+        raise InputError(f"the SuperLink's address must be HOST:PORT, got {superlink!r}") from None
+    if ca:
+        return {"root-certificates": str(ca.resolve(strict=True))}
+    return {"insecure": True} if is_loopback(parts.hostname) else {}
+
+
+def node_arguments(superlink: str, ca: Path | None) -> list[str]:
+    options = connection(superlink, ca)
+    flags = [
+        f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()
+    ]
+    return ["--superlink", superlink, *flags]
+
+
+def link_command(host: str, port: int, tls: Sequence[Path | None]) -> list[str]:
+    """`tls` is the certificate, its key and the CA's certificate."""
+    command = ["flower-superlink", "--host", host, "--port", str(port)]
+    command.append("--disable-runtime-dependency-installation")
+    if all(tls):
+        flags = ("--ssl-certfile", "--ssl-keyfile", "--ssl-ca-certfile")
+        return command + [f"{flag}={path}" for flag, path in zip(flags, tls, strict=True)]
+    if any(tls) or not is_loopback(host):
+        raise InputError(f"serving on {host} with TLS needs --tls-cert, --tls-key and --ca")
+    return [*command, "--insecure"]
+
+
+def become(command: Sequence[str]) -> None:
+    os.execvpe(command[0], list(command), _environment())
+
+
+def submit(run: Run, superlink: str, ca: Path | None) -> None:
+    """`flwr run`, with a config of its own: Flower's default one starts its simulation engine."""
+    config = {"superlink": {"silos": {"address": superlink, **connection(superlink, ca)}}}
+    check(run)
+    with tempfile.TemporaryDirectory(prefix="heedful-") as home:
+        Path(home, "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
+        write_app(Path(home, "app"), run)
+        command = ["flwr", "run", str(Path(home, "app")), "silos", "--stream"]
+        if subprocess.run(command, env=_environment() | {"FLWR_HOME": home}).returncode:
+            raise HeedfulError(f"the SuperLink at {superlink} did not take the run: is it up?")
+    done = Result.read(Path(run.out)).rounds if Path(run.out).exists() else 0
+    if done < run.rounds:  # `flwr run` succeeds whatever becomes of the run
+        kept = (
+            f"they are in {run.out}, which resume can go on from" if done else "see the log above"
+        )
+        raise HeedfulError(f"{done} of {run.rounds} rounds finished: {kept}")
+
+
+def _environment() -> dict[str, str]:
+    """Flower starts its programs by name, so this installation's must come first."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
+    return os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"}
