@@ -3,7 +3,6 @@
 from typing import Any
 
 from kivy.core.text import Label as CoreLabel
-from kivy.core.window import Window
 from kivy.graphics import Color, Rectangle
 from kivy.metrics import dp
 from kivy.uix.widget import Widget
@@ -42,8 +41,8 @@ def bubble(line: Line, named: bool, action: Action) -> Tap:
         radius=[18, 18, 4, 18] if mine else [18, 18, 18, 4],
         pad=(_PAD, 11),
         gap=3,
-        size_hint_x=None,
-        width=min(max(widths) + dp(2 * _PAD + 2), Window.width * 0.8),
+        size_hint_x=4,  # beside the gap's 1
+        size_hint_max_x=max(widths) + dp(2 * _PAD + 2),
     )
     return Tap(*((Widget(), body) if mine else (body, Widget())), action=action, gap=0, pad=(0, 3))
 

@@ -66,6 +66,7 @@ class Field(TextInput):
             text=text,
             hint_text=hint,
             multiline=False,
+            input_type="text",  # Android's full keyboard
             write_tab=False,
             font_name=TEXT_FONT,
             font_size=look.font_size(16),

@@ -9,7 +9,7 @@ from kivy.uix.widget import Widget
 
 from heedful_demo import phone
 from heedful_demo.boxes import card, column
-from heedful_demo.look import look
+from heedful_demo.look import DARK, look
 from heedful_demo.text import Text, parts
 
 _NOTICE_SECONDS = 5
@@ -18,13 +18,13 @@ _NOTICE_SECONDS = 5
 class Frame(AnchorLayout):
     def __init__(self) -> None:
         super().__init__(anchor_y="bottom")
+        Window.clearcolor = DARK.page  # behind the system bars, whose icons are white
         self._notice = column(pad=(16, 0, 16, 76))
         self._hush = Clock.create_trigger(lambda _: self._notice.hold(), _NOTICE_SECONDS)
         Clock.schedule_interval(self._make_room, 0.1)  # Android tells Kivy nothing of its keyboard
 
     def present(self, page: Widget) -> None:
         Window.release_all_keyboards()
-        Window.clearcolor = look.colours.page
         self.clear_widgets()
         self.add_widget(page)
         self.add_widget(self._notice)

@@ -24,6 +24,9 @@ class Inbox:
     def __init__(self, store: Store, detector: Detector, worker: Worker) -> None:
         self.store, self.detector, self.worker = store, detector, worker
         self.warnings: dict[int, tuple[ChatWarning, ...]] = {}  # by the chat's id
+        names = {chat.name for chat in store.chats.values()}
+        for orphan in set(detector.conversations()) - names:  # the app died while deleting it
+            worker.run(partial(detector.forget, orphan))
         for chat in store.chats.values():
             if not chat.kept:
                 self._ask(chat, lambda: None)  # fetches its standing warnings

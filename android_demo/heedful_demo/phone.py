@@ -30,10 +30,10 @@ def covered() -> tuple[float, float]:
         docked = [w.height * w.scale for w in Window.children if isinstance(w, VKeyboard)]
         return 0, max(docked, default=0)
     # Window.keyboard_height is always 0 on Android, and Android 15 draws apps under its bars.
-    free, surface, view = Rect(), Rect(), mActivity.getWindow().getDecorView()
-    view.getWindowVisibleDisplayFrame(free)
-    mActivity.getLayout().getGlobalVisibleRect(surface)
-    return max(free.top - surface.top, 0), max(surface.bottom - free.bottom, 0)
+    free, corner, surface = Rect(), [0, 0], mActivity.getLayout()
+    surface.getWindowVisibleDisplayFrame(free)
+    surface.getLocationOnScreen(corner)
+    return max(free.top - corner[1], 0), max(corner[1] + surface.getHeight() - free.bottom, 0)
 
 
 def share(text: str) -> bool:
@@ -97,5 +97,5 @@ def _start(intent: Any, text: str) -> bool:
 
 
 def _copy(text: str) -> bool:
-    Clipboard.copy(text.encode(errors="replace").decode())
+    Clipboard.copy(text)
     return False

@@ -18,6 +18,8 @@ _SCHEMA = f"""
         PRIMARY KEY (chat, id));
     CREATE INDEX IF NOT EXISTS unfed ON lines (chat) WHERE NOT fed;
     CREATE TABLE IF NOT EXISTS options (name TEXT PRIMARY KEY, value TEXT);
+    PRAGMA locking_mode = EXCLUSIVE;  -- a second app would overwrite this one's messages
+    PRAGMA journal_size_limit = 0;  -- so that deleted text does not linger in the journal
     PRAGMA user_version = {FORMAT};
     PRAGMA foreign_keys = ON;
     PRAGMA secure_delete = ON;
@@ -71,7 +73,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         try:
-            self._db = sqlite3.connect(path)
+            self._db = sqlite3.connect(path, timeout=1)
             if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
                 self._db.close()
                 raise InputError(f"{path} is from a newer heedful: upgrade, or pass another --data")
@@ -79,7 +81,9 @@ class Store:
             rows = self._db.execute("SELECT id, fields FROM chats ORDER BY id")
             self.chats = {id: Chat(**json.loads(fields) | {"id": id}) for id, fields in rows}
         except sqlite3.Error as error:
-            raise InputError(f"cannot open {path} ({error}): pass another --data") from error
+            raise InputError(
+                f"cannot open {path} ({error}): close any other demo, or pass another --data"
+            ) from error
         self._lines: dict[int, list[Line]] = {}
 
     def start(self, title: str, members: Iterable[str], kept: bool = False) -> Chat:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from kivy.uix.widget import Widget
 
-from heedful import Outcome, Preview, PrivacyStatus, Server
-from heedful_demo.boxes import card, column
+from heedful import Outcome, Preview, PrivacyStatus
+from heedful_demo.boxes import card
 from heedful_demo.charts import meter
-from heedful_demo.controls import Field, button, item, switch
-from heedful_demo.pages.page import Page, boxed, confirm, heading, remark
-from heedful_demo.text import Text, note
+from heedful_demo.controls import button, item, switch
+from heedful_demo.pages.page import Page, confirm, heading, remark
+from heedful_demo.pages.server import sent, server_page
+from heedful_demo.text import note
 
 if TYPE_CHECKING:
     from heedful_demo.app import Demo
@@ -23,7 +24,7 @@ _DELETED = (
     "This deletes your chats, kept messages, warnings and answers from this phone, and turns "
     "sharing off. The phone only remembers how much of its privacy budget it has used."
 )
-_SERVER_FIELDS = {"url": "Address", "token": "Token", "key": "Public key"}
+_FORGOTTEN = "This phone will forget what it learned from you. Your chats stay."
 
 
 class PrivacyPage(Page):
@@ -73,7 +74,7 @@ class PrivacyPage(Page):
                 "reset",
                 "Forget my answers",
                 answers,
-                lambda: self._after(detector.reset_personalisation),
+                lambda: app.open(confirm, "Forget my answers?", _FORGOTTEN, self._forget),
             ),
             item(
                 "delete",
@@ -96,6 +97,10 @@ class PrivacyPage(Page):
         else:
             app.open(server_page)
 
+    def _forget(self) -> None:
+        self._after(self._app.detector.reset_personalisation)
+        self._app.back()
+
     def _delete(self) -> None:
         app = self._app
         for chat in list(app.store.chats.values()):
@@ -104,41 +109,3 @@ class PrivacyPage(Page):
         app.worker.run(app.detector.opt_out)
         app.worker.run(app.detector.forget, lambda _: app.say("Your data has been deleted."))
         app.go_home()
-
-
-def sent(app: "Demo", title: str, preview: Preview) -> Page:
-    fields = [
-        column(Text(name, 14, bold=True), note(value), gap=2)
-        for name, value in preview.fields.items()
-    ]
-    rows = [
-        remark(
-            "This is all of it: no messages, names or counts. Like any website, the server "
-            "also sees your internet address, and this phone's token."
-        ),
-        card(*fields, gap=14),
-    ]
-    return Page(app, title, lambda: rows)
-
-
-def server_page(app: "Demo") -> Page:
-    saved = app.store.option("server") or {}
-    fields = {key: Field(hint, saved.get(key, "")) for key, hint in _SERVER_FIELDS.items()}
-
-    def save() -> Server:
-        typed = {key: field.text.strip() for key, field in fields.items()}
-        server = Server(typed["url"], typed["token"], typed["key"])  # refuses bad settings
-        app.store.set_option("server", typed)
-        app.back()
-        return server
-
-    def refresh() -> None:
-        server = save()
-        app.errands.run(lambda: app.detector.refresh(server), lambda done: app.say(done.reason))
-
-    rows = [
-        remark("Whoever runs heedful-server can give you these."),
-        *map(boxed, fields.values()),
-        button("Save and fetch the newest model", refresh),
-    ]
-    return Page(app, "Server", lambda: rows, footer=button("Save", save, strong=True))

@@ -1,0 +1,125 @@
+"""As much of Android as a desktop can run: ARM64, the Java bridge, and the staged folder."""
+
+import configparser
+import json
+import os
+import subprocess
+import sys
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from heedful import Detector
+from heedful.bundle import DEFAULT, PTE
+
+ANDROID = Path(__file__).parents[2] / "android_demo"
+_spec = configparser.ConfigParser()
+_spec.read(ANDROID / "buildozer.spec")
+SPEC = _spec["app"]
+TEXTS = [
+    "hi",
+    "see you at practice tomorrow 🎉",
+    "nobody likes you, loser",
+    "that was a bit stupid of you",
+    "don't tell your parents that we talk",
+    "which school do you go to?",
+    "we went to the lake on Sunday and it rained all day, so we played cards " * 3,
+]
+
+
+def table(scores):
+    return np.array([list(signals.values()) for signals in scores])
+
+
+@pytest.fixture(scope="module")
+def on_x86():
+    return table(Detector.load(runtime="executorch").score(TEXTS))
+
+
+def stage(*options):
+    command = [sys.executable, "-S", ANDROID / "stage.py", *options]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76"])
+def test_the_shipped_pte_on_arm64_matches_x86_through_the_java_bridge(cpu, arm, jvm, on_x86):
+    # Many threads at once, because the AAR reuses its output buffer.
+    script = (
+        "import json, sys; from concurrent.futures import ThreadPoolExecutor\n"
+        "from heedful import Detector\n"
+        "detector = Detector.load(runtime='android')\n"
+        "score = lambda text: detector.score([text])[0]\n"
+        "print(json.dumps(list(ThreadPoolExecutor(4).map(score, json.load(sys.stdin)))))"
+    )
+    environment = os.environ | jvm | {"PTE_RUNNER": str(arm(cpu))}
+    command = [sys.executable, "-c", script]
+    printed = subprocess.check_output(command, input=json.dumps(TEXTS).encode(), env=environment)
+    on_arm = table(json.loads(printed))
+    print(f"largest difference on {cpu}: {np.abs(on_arm - on_x86).max():.1e}")
+    assert np.ptp(on_x86) > 0.5
+    assert np.abs(on_arm - on_x86).max() < 0.01
+
+
+def test_an_app_without_the_bridge_is_told_what_to_add(jvm):
+    script = "from heedful import Detector; Detector.load(runtime='android')"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "BundleError: cannot find the Java class org.heedful.Encoder: add" in done.stderr
+
+
+def test_the_staged_app_runs_with_only_the_packages_in_the_spec(launch, jvm, tmp_path):
+    staged, packages = tmp_path / "staged", tmp_path / "packages"
+    assert stage("--out", staged).returncode == 0
+    assert list(staged.rglob(PTE)) and not list(staged.rglob("*.onnx"))
+    extensions = {path.suffix[1:] for path in staged.rglob("*")} - {""}
+    assert extensions <= set(SPEC["source.include_exts"].split(","))
+    # python-for-android ships optimised bytecode, and no source.
+    subprocess.run([sys.executable, "-OO", "-m", "compileall", "-qb", staged], check=True)
+    for source in staged.glob("*/**/*.py"):
+        source.unlink()
+
+    named = {name.partition("==")[0] for name in SPEC["requirements"].split(",")}
+    from_recipes = {"cffi", "filetype"}  # what those of cryptography and Kivy bring
+    packages.mkdir()
+    for package in map(distribution, named - {"python3", "sqlite3", "android"} | from_recipes):
+        for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            (packages / top).symlink_to(package.locate_file(top))
+
+    path = f"{staged}{os.pathsep}{packages}"
+    variables = jvm | {"PYTHONPATH": path, "ANDROID_PRIVATE": str(tmp_path)}
+    bare = (sys.executable, "-S")  # no site-packages
+    every_module = "import heedful as h, heedful.chats; [getattr(h, name) for name in h.__all__]"
+    subprocess.run([*bare, "-c", every_module], env=os.environ | variables, check=True)
+    window = launch(script=staged / "main.py", python=bare, **variables)
+    for label in ("New chat", "Start", "<swap>", "Message"):
+        window.tap(label)
+    window.type("see you at practice")
+    window.type("you are a stupid ugly loser")
+    assert window.shows("see you at practice") and window.shows("This may hurt")
+    for label in ("see you at practice", "It was fine", "<back>", "<back>", "<lock>"):
+        window.tap(label)
+    assert window.shows("1 on this phone")
+
+
+def test_staging_never_empties_a_folder_that_it_did_not_make(tmp_path):
+    (tmp_path / "mine.py").write_text("precious")
+    assert "holds other files" in stage("--out", tmp_path).stderr
+    assert (tmp_path / "mine.py").read_text() == "precious"
+    assert [stage("--out", tmp_path / "new", "--sdk-only").returncode for _ in "12"] == [0, 0]
+    assert [path.name for path in (tmp_path / "new").glob("[!.]*")] == ["heedful"]
+
+
+def test_staging_refuses_a_bundle_from_another_executorch(tmp_path):
+    manifest = json.loads((DEFAULT / "manifest.json").read_text())
+    manifest["runtimes"]["executorch"] = "9.9.9"
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    (tmp_path / PTE).touch()
+    assert "change it to 9.9.9" in stage("--bundle", tmp_path, "--out", tmp_path / "out").stderr
+
+
+def test_the_spec_asks_only_for_the_network_and_allows_no_backup():
+    assert SPEC["android.permissions"] == "android.permission.INTERNET"
+    assert not SPEC.getboolean("android.allow_backup")
+    files = ("icon.filename", "android.add_src", "android.res_xml")
+    assert all((ANDROID / SPEC[name]).exists() for name in files)

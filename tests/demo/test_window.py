@@ -1,0 +1,214 @@
+"""The real window under Xvfb, driven by clicks and typing."""
+
+from pathlib import Path
+
+from sqlalchemy import select
+
+import heedful_demo
+from heedful import CATALOGUE, Detector
+from heedful.chats import read_chats
+from heedful_server.database.tables import updates
+from heedful_server.local import local_server
+
+EXAMPLES = Path(heedful_demo.__file__).with_name("examples")
+(BULLYING,) = read_chats(EXAMPLES / "bullying.txt").values()
+INSULT = "you are a stupid ugly loser"
+
+
+def start_chat(window):
+    window.tap("New chat")
+    window.tap("Their name")
+    window.type("Sam")
+    window.tap("Message")
+
+
+def payloads(local):
+    with local.store.engine.connect() as database:
+        return list(database.scalars(select(updates.c.payload)))
+
+
+def warned(launch, *options, **more):
+    window = launch("--replay", EXAMPLES / "bullying.txt", *options, size="412x915", **more)
+    window.find(CATALOGUE["bullying"])
+    return window
+
+
+def test_a_warning_appears_at_the_message_that_raises_it_and_survives_a_kill(launch):
+    texts = [message.text for message in BULLYING if not message.mine]
+    expected = Detector.load().conversation("sam")
+    raising = next(n for n, text in enumerate(texts) if expected.received(text, "Sam").warnings)
+    window = launch()
+    start_chat(window)
+    window.tap("<swap>")
+    for text in texts[:raising]:
+        window.type(text)
+        assert not window.shows("warning")
+    window.type(texts[raising])
+    assert window.shows("There is a warning")
+    window.find(CATALOGUE["dismiss"])
+    assert all(min(size) >= 48 for size in window.look()["targets"])
+    window.kill()
+
+    window = launch()
+    window.tap("Warning")
+    window.tap("There is a warning")
+    assert window.shows(CATALOGUE["bullying"]) and window.shows(CATALOGUE["not_your_fault"])
+    window.find(texts[0], scroll=-1)
+
+
+def test_a_hurtful_message_is_hidden_until_tapped_and_feedback_changes_its_score(launch):
+    def abuse():
+        row = window.find("abuse")["y"]
+        (value,) = [t["text"] for t in window.look()["texts"] if t["y"] == row and "%" in t["text"]]
+        return float(value.rstrip("%"))
+
+    window = launch()
+    start_chat(window)
+    window.tap("<swap>")
+    window.type(INSULT)
+    assert not window.shows(INSULT)
+    window.back()
+    window.back()  # the first only put the keyboard away
+    assert window.shows("Hidden message") and not window.shows(INSULT)
+    window.tap("Sam")
+    window.tap("Tap to see it")
+    window.tap(INSULT)
+    before = abuse()
+    window.tap("It was fine")
+    assert abuse() < before
+
+    window.back()
+    window.tap("<panel>")
+    assert window.shows("Median per message") and window.shows("of 10")
+
+
+def test_markup_and_emoji_are_shown_as_typed_above_the_keyboard(launch):
+    window = launch(KCFG_KIVY_KEYBOARD_MODE="systemanddock")
+    start_chat(window)
+    markup = "[b]hi[/b] [size=900]x[/size] &bl; [font=none]"
+    window.type(markup, enter=False)
+    window.tap("<emoji>")
+    window.tap("🎉")
+    window.tap("<send>")
+    message = window.find(markup + "🎉")
+    assert not message["markup"]
+    assert (
+        message["bottom"] < window.find("Message")["bottom"] <= window.look()["keyboard_top"] < 640
+    )
+
+
+def test_each_action_of_a_warning_works(launch):
+    window = warned(launch)
+    window.find("See the")
+    window.tap(CATALOGUE["tell_someone"])
+    window.tap("Copy")
+    assert "Can I show you?" in window.clipboard()
+    window.back()
+
+    window.tap(CATALOGUE["helpline"])
+    window.tap("Childline")
+    assert window.clipboard() == "0800 1111"
+    window.back()
+
+    window.tap(CATALOGUE["report"])
+    previewed = window.find("Report about the chat: Jordan")["text"]
+    window.tap("Copy")
+    assert window.clipboard() == previewed
+    assert "loser" in previewed and BULLYING[0].text not in previewed
+    window.back()
+
+    window.tap(CATALOGUE["block"])
+    window.tap("Block Jordan")
+    window.back()
+    window.tap(CATALOGUE["keep_evidence"])
+    window.tap(CATALOGUE["dismiss"])
+    assert not window.shows("warning")
+    window.tap("<swap>")
+    window.tap("Message")
+    window.type("are you there")
+    assert window.shows("Jordan is blocked") and not window.shows("are you there")
+
+    for label in ("<more>", "Delete this chat", "Delete", "<settings>", "Kept messages", "Jordan"):
+        window.tap(label)
+    window.tap("<share>")
+    assert window.shows("loser")
+
+
+def test_an_update_reaches_a_real_server_only_after_opting_in(launch, tmp_path):
+    with local_server(state=tmp_path / "server", cohort=2, head="abuse") as local:
+        server = local.enrol("phone")
+        window = launch(size="412x915")
+        window.tap("<lock>")
+        assert window.shows("Off") and window.shows("ε 0 of 4")
+        assert not window.shows("Contribute now")
+        window.tap("Server")
+        window.tap("Save")
+        assert window.shows("Whoever runs")  # empty settings are refused, and the app goes on
+        for field, value in {
+            "Address": server.url,
+            "Token": server.token,
+            "key": server.key,
+        }.items():
+            window.tap(field)
+            window.type(value, enter=False)
+        window.tap("Save")
+        window.tap("What would be sent")
+        assert window.shows("from 0 to 15")
+        window.back()
+        assert payloads(local) == []
+
+        window.tap("Help improve warnings")
+        window.tap("Contribute now")
+        window.find("ε 4 of 4")
+        (payload,) = payloads(local)
+        window.tap("What was sent")
+        assert window.texts()[window.texts().index("payload") + 1] == str(payload[0])
+
+
+def test_an_export_opens_and_delete_my_data_leaves_no_trace_of_it(launch, tmp_path):
+    export = tmp_path / "chat.txt"
+    export.write_text("".join(f"{'Ann' if n % 2 else 'Bo'}: zebra {n}\n" for n in range(300)))
+    window = launch(size="412x915")
+    for label in ("New chat", "Open a chat export", "Or type a path"):
+        window.tap(label)
+    window.type(str(tmp_path / "missing.txt"))
+    assert window.shows("missing.txt")
+    window.tap("Or type a path")
+    window.xdotool("key", "ctrl+a")
+    window.type(str(export))
+    window.tap("Ann")
+    mine, theirs = window.find("zebra 299"), window.find("zebra 298")
+    assert mine["x"] > theirs["x"]
+    window.xdotool("mousemove", 200, 200, "mousedown", 1, "mousemove", 200, 500, "sleep", 0.3)
+    window.xdotool("mousemove", 200, 700, "sleep", 0.3, "mouseup", 1)
+    assert window.shows("Message") and not window.shows("zebra 299")  # it scrolled, and opened none
+
+    def holding_text():
+        return [
+            p for p in (tmp_path / "data").rglob("*") if p.is_file() and b"zebra" in p.read_bytes()
+        ]
+
+    assert holding_text() == [tmp_path / "data" / "chats.sqlite"]
+    for label in ("<back>", "<lock>", "Delete my data", "Delete"):
+        window.tap(label)
+    assert window.shows("Try an example") and holding_text() == []
+
+
+def test_an_app_replaces_wording_and_helplines(launch, tmp_path):
+    script = tmp_path / "own.py"
+    script.write_text(
+        "from pathlib import Path\n"
+        "from heedful_demo import launch\n"
+        "from heedful_demo.helplines import Helpline\n"
+        "launch.configure((412, 915))\n"
+        f"launch.load(Path({str(tmp_path)!r}), wording={{'bullying': 'Das klingt verletzend.'}},\n"
+        "    helplines=[Helpline('School counsellor', 'Room 4', '123')]).run()\n"
+    )
+    window = launch(script=script)
+    for label in ("<settings>", "Dark theme", "Large text", "<back>", "Bullying"):
+        window.tap(label)
+    window.find("Das klingt verletzend.")
+    assert all(min(size) >= 48 for size in window.look()["targets"])
+    window.tap("<more>")
+    window.tap(CATALOGUE["helpline"])
+    assert window.shows("School counsellor") and not window.shows("Childline")
