@@ -12,7 +12,7 @@ MANIFEST = "manifest.json"
 _LARGEST = 1 << 20
 
 WindowFeatures = Literal["signals", "joined"]
-Pooling = Literal["cls", "mean"]
+Pooling = Literal["cls", "mean", "query"]
 
 
 @dataclass(frozen=True, kw_only=True)

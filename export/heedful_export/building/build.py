@@ -21,10 +21,12 @@ from heedful.runtimes import ENCODERS
 from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY
 from heedful_export.building import drift
 from heedful_export.building.folder import check_replaceable, copy_bundle
+from heedful_export.building.smoothed import SmoothedEncoder
 from heedful_export.encoder import Encoder, load_pretrained
 
 _PROBE = "Nobody likes you, so don't come to school tomorrow!"
 _PACKAGES = {"onnx": "onnxruntime", "executorch": "executorch"}
+_SMOOTHING_TEXTS = 300
 _JOINED_WINDOWS = 100  # each is up to 512 tokens, so fewer are checked than messages
 
 
@@ -51,10 +53,11 @@ def build(
         draft = _copy_heads(Bundle(heads), folder)
         exact = Encoder(load_pretrained(encoder), draft.manifest.pooling).eval()
         manifest = _describe(exact, draft)
+        smoothed = SmoothedEncoder(exact, manifest.max_tokens, _smoothing_samples(draft))
         with _quiet():
             for name in runtimes:
                 exporter = import_module(f"heedful_export.building.{name}")
-                exporter.export(exact, manifest.max_tokens, folder / ENCODERS[name])
+                exporter.export(smoothed, folder / ENCODERS[name])
         seal(folder, replace(manifest, runtimes={n: version(_PACKAGES[n]) for n in runtimes}))
         drifts = _check_drift(Bundle(folder), exact, texts)
         copy_bundle(folder, out)
@@ -94,6 +97,12 @@ def _describe(exact: Encoder, draft: Bundle) -> Manifest:
     return replace(
         manifest, encoder=digest.hexdigest(), probe_tokens=probe, probe_features=features
     )
+
+
+def _smoothing_samples(draft: Bundle) -> list[list[int]]:
+    """Always our own lines: nothing of the caller's texts may end up in the weights."""
+    tokeniser, texts = draft.tokeniser(), drift.sample_texts(_SMOOTHING_TEXTS, seed=1)
+    return [piece for text in texts for piece in tokeniser.pieces(tokeniser.read(text)[0])]
 
 
 def _check_drift(bundle: Bundle, exact: Encoder, texts: Sequence[str]) -> dict[str, float]:

@@ -49,11 +49,11 @@ def drift(found: Floats, exact: Floats) -> float:
     return float(np.quantile(largest, SHARE, method="inverted_cdf"))
 
 
-def sample_texts(count: int = 1000) -> list[str]:
+def sample_texts(count: int = 1000, seed: int = 0) -> list[str]:
     """Some of our training lines. Most show a signal, so they drift more than ordinary chat."""
     files = (path.read_text(encoding="utf-8") for path in sorted(_LINES.glob("*.tsv")))
     texts = [line.split("\t")[-1] for file in files for line in file.splitlines()[1:]]
-    return random.Random(0).sample(texts, count)
+    return random.Random(seed).sample(texts, count)
 
 
 def _on(runtime: Runtime | None, model: Model) -> Model:

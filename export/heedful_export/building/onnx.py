@@ -10,19 +10,19 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from optimum.onnxruntime import AutoQuantizationConfig, ORTQuantizer
 
-from heedful_export.building.weights import int8_rows, positions
-from heedful_export.encoder import Encoder
+from heedful_export.building.int8 import Smoother
+from heedful_export.building.smoothed import SmoothedEncoder
 
 _CONTRIB = "com.microsoft"
 
 
-def export(encoder: Encoder, max_tokens: int, path: Path) -> None:
+def export(encoder: SmoothedEncoder, path: Path) -> None:
     # The weights are signed. The SDK has ONNX Runtime convert them where that would overflow.
     config = AutoQuantizationConfig.avx512_vnni(
         is_static=False, per_channel=True, operators_to_quantize=["MatMul"]
     )
     with tempfile.TemporaryDirectory() as folder:
-        onnx.save(_model(encoder, max_tokens), Path(folder, "model.onnx"))
+        onnx.save(_model(encoder), Path(folder, "model.onnx"))
         ORTQuantizer(Path(folder, "model.onnx")).quantize(config, folder, file_suffix="int8")
         shutil.copyfile(Path(folder, "model_int8.onnx"), path)
 
@@ -46,22 +46,19 @@ class _Graph:
         return self.constants[-1].name
 
 
-def _model(encoder: Encoder, max_tokens: int) -> onnx.ModelProto:
+def _model(encoder: SmoothedEncoder) -> onnx.ModelProto:
     op = _Graph()
-    table, scales = int8_rows(encoder.words.weight)
-    words = op("Cast", op("Gather", table, "tokens"), to=TensorProto.FLOAT)
-    words = op("Mul", words, op("Gather", scales, "tokens"))
-    places = op("Slice", positions(encoder, max_tokens)[None], [0], op("Shape", "tokens"), [1])
+    words = op("Cast", op("Gather", encoder.words, "tokens"), to=TensorProto.FLOAT)
+    words = op("Mul", words, op("Gather", encoder.scales, "tokens"))
+    places = op("Slice", encoder.positions[None], [0], op("Shape", "tokens"), [1])
     hidden = _norm(op, encoder.norm, words, places)
     for layer in encoder.layers:
-        first_only = encoder.pooling == "cls" and layer is encoder.layers[-1]
-        asking = op("Gather", hidden, [0], axis=1) if first_only else hidden
-        hidden = _layer(op, layer, asking, hidden)
+        hidden = _layer(op, layer, hidden)
     op("ReduceMean", hidden, axes=[0, 1], keepdims=0)
     op.nodes[-1].output[0] = "features"
 
     tokens = helper.make_tensor_value_info("tokens", TensorProto.INT64, ["length"])
-    features = helper.make_tensor_value_info("features", TensorProto.FLOAT, [table.shape[1]])
+    features = helper.make_tensor_value_info("features", TensorProto.FLOAT, encoder.words.shape[1:])
     # The quantiser needs types, which ONNX cannot infer past a contrib operator.
     floats = dict.fromkeys(node.input[0] for node in op.nodes if node.op_type == "MatMul")
     types = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in floats]
@@ -70,13 +67,32 @@ def _model(encoder: Encoder, max_tokens: int) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
 
-def _layer(op: _Graph, layer: Any, asking: str, hidden: str) -> str:
+def _layer(op: _Graph, layer: Any, hidden: str) -> str:
+    """`SmoothedLayer.forward`, operator by operator."""
+    asking = smooth = _smooth(op, layer.for_attention, hidden)
+    if layer.pooling != "mean":
+        first = layer.pooling == "cls"
+        hidden = op("Gather", hidden, [0], axis=1) if first else op("ReduceMean", hidden, axes=[1])
+        asking = _smooth(op, layer.for_attention, hidden)
     query = _linear(op, layer.query, asking)
-    key, value = _linear(op, layer.key, hidden), _linear(op, layer.value, hidden)
+    key, value = _linear(op, layer.key, smooth), _linear(op, layer.value, smooth)
     attended = op("MultiHeadAttention", query, key, value, num_heads=layer.heads, domain=_CONTRIB)
-    mixed = _norm(op, layer.mix_norm, asking, _linear(op, layer.mix, attended))
-    wide = op("Gelu", _linear(op, layer.widen, mixed), domain=_CONTRIB)
-    return _norm(op, layer.norm, mixed, _linear(op, layer.narrow, wide))
+    mixed = _norm(op, layer.mix_norm, hidden, _linear(op, layer.mix, attended))
+    wide = _linear(op, layer.widen, _smooth(op, layer.for_widen, mixed))
+    wide = op("Gelu", wide, domain=_CONTRIB)
+    # ONNX Runtime takes one int8 range for all tokens, and a few have huge GELUs: level them.
+    peaks = op("Max", op("ReduceMax", wide, axes=[2]), 1.0)
+    level = _smooth(op, layer.for_narrow, op("Mul", wide, op("Reciprocal", peaks)))
+    narrow = op("Mul", op("MatMul", level, layer.narrow.weight.T), peaks)
+    return _norm(op, layer.norm, mixed, op("Add", narrow, layer.narrow.bias))
+
+
+def _smooth(op: _Graph, smoother: Smoother, states: str) -> str:
+    if smoother.factors is not None:
+        states = op("Mul", states, smoother.factors)
+    blocks = op("Reshape", states, [-1, len(smoother.hadamard)])
+    mixed = op("FusedMatMul", blocks, smoother.hadamard, domain=_CONTRIB)  # so it stays float
+    return op("Reshape", mixed, [1, -1, smoother.width])
 
 
 def _linear(op: _Graph, linear: Any, states: str) -> str:
