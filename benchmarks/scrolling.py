@@ -6,10 +6,11 @@ Both chats repeat the same 100 messages, and take turns, so that only their leng
 """
 
 import os
-import statistics
 import tempfile
 import time
 from pathlib import Path
+
+import numpy as np
 
 from heedful_demo import launch
 
@@ -17,12 +18,13 @@ LENGTHS, ROUNDS, FRAMES, PIXELS = (100, 10_000), 5, 120, 30
 
 if not launch.has_screen():
     os.environ["SDL_VIDEODRIVER"] = "offscreen"
-os.environ["KCFG_GRAPHICS_MAXFPS"] = "0"
+os.environ |= {"KCFG_GRAPHICS_MAXFPS": "0", "KCFG_GRAPHICS_MULTISAMPLES": "0"}
 launch.configure((390, 780))
 
 
 def main(folder: Path) -> None:
     from kivy.base import EventLoop
+    from kivy.graphics.opengl import glFinish
 
     from heedful.chats import read_chats
     from heedful_demo.pages.chat import ChatPage
@@ -32,7 +34,9 @@ def main(folder: Path) -> None:
     def frame() -> float:
         start = time.process_time()
         EventLoop.idle()
-        return 1000 * (time.process_time() - start)
+        spent = time.process_time() - start
+        glFinish()  # filling the pixels is the GPU's work, even where a CPU stands in for it
+        return 1000 * spent
 
     app = launch.load(folder)
     EventLoop.ensure_window()
@@ -58,14 +62,14 @@ def main(folder: Path) -> None:
             for _ in range(FRAMES):
                 feed.scroll(-PIXELS)
                 times[length].append(frame())
-    figures = {
-        length: (statistics.median(spent), statistics.quantiles(spent, n=100)[94])
-        for length, spent in times.items()
-    }
-    for length, (median, slow) in figures.items():
-        print(f"{length:>6,} messages: median {median:.1f} ms, 95th percentile {slow:.1f} ms")
-    short, long = figures.values()
-    print(f"ratio: median {long[0] / short[0]:.2f}, 95th percentile {long[1] / short[1]:.2f}")
+    short, long = (np.percentile(spent, [50, 99, 100]) for spent in times.values())
+    print(f"{'CPU ms a frame':16}{'median':>8}{'99th':>8}{'worst':>8}")
+    for name, row in {
+        "100 messages": short,
+        "10,000 messages": long,
+        "ratio": long / short,
+    }.items():
+        print(f"{name:16}" + "".join(f"{figure:8.2f}" for figure in row))
     app.detector.close()
 
 

@@ -17,13 +17,8 @@ TARGET = 48
 Action = Callable[[], object]
 
 
-class Tap(ButtonBehavior, Row):
-    least = TARGET
-
-    def __init__(self, *children: Widget | None, action: Action, **more: Any) -> None:
-        super().__init__(**more)
-        self.hold(*children)
-        self.action = action
+class Tappable(ButtonBehavior):
+    action: Action
 
     def on_state(self, _: Any, state: str) -> None:
         self.opacity = 0.6 if state == "down" else 1
@@ -31,6 +26,15 @@ class Tap(ButtonBehavior, Row):
     def on_release(self) -> None:
         if not self.last_touch.ud.get("dragged"):  # a finger that scrolled has not tapped
             self.action()
+
+
+class Tap(Tappable, Row):
+    least = TARGET
+
+    def __init__(self, *children: Widget | None, action: Action, **more: Any) -> None:
+        super().__init__(**more)
+        self.hold(*children)
+        self.action = action
 
 
 def icon_button(icon: str, action: Action, colour: str = "", **more: Any) -> Tap:

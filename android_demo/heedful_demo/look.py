@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from kivy.metrics import sp
+
 ASSETS = Path(__file__).with_name("assets")
 TEXT_FONT, ICON_FONT = str(ASSETS / "text.ttf"), str(ASSETS / "icons.ttf")
 
@@ -42,8 +44,8 @@ class Look:
     def colours(self) -> Palette:
         return DARK if self.dark else LIGHT
 
-    def font_size(self, size: float) -> str:
-        return f"{size * (1.3 if self.large else 1)}sp"
+    def font_size(self, size: float) -> float:
+        return sp(size * (1.3 if self.large else 1))
 
 
 look = Look()
@@ -62,7 +64,6 @@ ICONS = {
     "file": "\ue873",
     "folder": "\ue2c7",
     "helpline": "\ue0b0",
-    "hidden": "\ue8f5",
     "keep_evidence": "\ue866",
     "large": "\ue245",
     "lock": "\ue897",

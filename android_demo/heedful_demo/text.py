@@ -11,6 +11,10 @@ _UNDRAWABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff]")  # SDL would 
 _PART = re.compile(r"(?:[^\n]{1,60}\n?|\n){1,16}")
 
 
+def drawable(text: str) -> str:
+    return _UNDRAWABLE.sub(" ", text)
+
+
 def parts(text: str) -> list[str]:
     """`text` in runs short enough for one texture each, which a phone limits in size."""
     return _PART.findall(text) or [""]
@@ -23,7 +27,7 @@ class Text(Label):
         self, text: str, size: float = 16, colour: str = "", bold: bool = False, **more: Any
     ) -> None:
         super().__init__(
-            text=_UNDRAWABLE.sub(" ", text),
+            text=drawable(text),
             font_name="Roboto" if bold else TEXT_FONT,
             font_size=look.font_size(size),
             bold=bold,

@@ -109,7 +109,7 @@ def launch(display, tmp_path):
     windows = []
 
     def start(*options, size="360x640", script=None, python=(sys.executable,), **variables):
-        placed = {"KCFG_GRAPHICS_POSITION": "custom", "KCFG_GRAPHICS_MAXFPS": "40"}
+        placed = {"KCFG_GRAPHICS_POSITION": "custom", "KCFG_GRAPHICS_MULTISAMPLES": "0"}
         environment = os.environ | placed | {"DISPLAY": display, "LP_NUM_THREADS": "0"} | variables
         command = [script] if script else [DEMO, "--data", tmp_path / "data", "--size", size]
         windows.append(Window([*python, HERE / "watched.py", *command, *options], environment))

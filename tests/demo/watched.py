@@ -13,33 +13,39 @@ from heedful_demo import launch
 
 def describe():
     from kivy.app import App
+    from kivy.core.text.markup import MarkupLabel
     from kivy.core.window import Window
     from kivy.uix.label import Label
     from kivy.uix.vkeyboard import VKeyboard
 
-    from heedful_demo.controls import Field, Tap
+    from heedful_demo.bubble import Bubble
+    from heedful_demo.controls import Field, Tappable
     from heedful_demo.feed import Feed
     from heedful_demo.look import ICON_FONT, ICONS
 
     app, icons = App.get_running_app(), {mark: f"<{name}>" for name, mark in ICONS.items()}
     texts, targets = [], []
 
+    def see(text, markup, x, y, width, height, low, high):
+        if low < y + height / 2 < high:
+            x, bottom = int(x + width / 2), int(Window.height - y)
+            middle = bottom - int(height / 2)
+            texts.append({"text": text, "markup": markup, "x": x, "y": middle, "bottom": bottom})
+
     def visit(widget, low, high):
         if isinstance(widget, Feed):
             low, high = widget.y, widget.top
-        if isinstance(widget, Tap | Field):
+        if isinstance(widget, Tappable | Field):
             targets.append(list(widget.size))
-        if isinstance(widget, Label | Field) and low < widget.center_y < high and widget.opacity:
-            text = widget.hint_text if isinstance(widget, Field) else widget.text
-            texts.append(
-                {
-                    "text": icons[text] if widget.font_name == ICON_FONT else text,
-                    "markup": getattr(widget, "markup", False),
-                    "x": int(widget.center_x),
-                    "y": int(Window.height - widget.center_y),
-                    "bottom": int(Window.height - widget.y),
-                }
-            )
+        if isinstance(widget, Field):
+            see(widget.hint_text, False, *widget.pos, *widget.size, low, high)
+        if isinstance(widget, Label) and widget.opacity:
+            text = icons[widget.text] if widget.font_name == ICON_FONT else widget.text
+            see(text, widget.markup, *widget.pos, *widget.size, low, high)
+        for label, shape in widget.drawn if isinstance(widget, Bubble) else ():
+            if label.options["font_size"] > 4:  # any smaller, and nobody could read it
+                x, y = widget.x + shape.pos[0], widget.y + shape.pos[1]
+                see(label.text, isinstance(label, MarkupLabel), x, y, *shape.size, low, high)
         for child in reversed(widget.children):
             visit(child, low, high)
 

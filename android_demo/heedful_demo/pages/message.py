@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kivy.uix.widget import Widget
 
 from heedful_demo.boxes import Row, card
-from heedful_demo.bubble import bubble
+from heedful_demo.bubble import Bubble
 from heedful_demo.charts import meter
 from heedful_demo.controls import button
 from heedful_demo.pages.page import Page, heading
@@ -25,7 +25,7 @@ def message_row(app: "Demo", chat: Chat, line: Line) -> Widget:
         else:
             app.open(message_page, chat, line.id)
 
-    return bubble(line, len(chat.members) > 1, tapped)
+    return Bubble(line, len(chat.members) > 1, tapped)
 
 
 def message_page(app: "Demo", chat: Chat, id: int) -> Page:
