@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
@@ -17,7 +18,6 @@ _CONTRIB = "com.microsoft"
 
 
 def export(encoder: SmoothedEncoder, path: Path) -> None:
-    # The weights are signed. The SDK has ONNX Runtime convert them where that would overflow.
     config = AutoQuantizationConfig.avx512_vnni(
         is_static=False, per_channel=True, operators_to_quantize=["MatMul"]
     )
@@ -56,35 +56,39 @@ def _model(encoder: SmoothedEncoder) -> onnx.ModelProto:
         hidden = _layer(op, layer, hidden)
     op("ReduceMean", hidden, axes=[0, 1], keepdims=0)
     op.nodes[-1].output[0] = "features"
+    # The largest int8 product, worked out once on loading, tells the SDK if this CPU overflows.
+    high = torch.full((16, 16), 255, dtype=torch.uint8), torch.full((16, 16), 127, dtype=torch.int8)
+    op("Less", op("ReduceMin", op("MatMulInteger", *high), keepdims=0), np.int32(16 * 255 * 127))
+    op.nodes[-1].output[0] = "overflows"
 
     tokens = helper.make_tensor_value_info("tokens", TensorProto.INT64, ["length"])
     features = helper.make_tensor_value_info("features", TensorProto.FLOAT, encoder.words.shape[1:])
+    outputs = [features, helper.make_tensor_value_info("overflows", TensorProto.BOOL, [])]
     # The quantiser needs types, which ONNX cannot infer past a contrib operator.
     floats = dict.fromkeys(node.input[0] for node in op.nodes if node.op_type == "MatMul")
     types = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in floats]
-    graph = helper.make_graph(op.nodes, "encoder", [tokens], [features], op.constants, None, types)
+    graph = helper.make_graph(op.nodes, "encoder", [tokens], outputs, op.constants, None, types)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
 
 def _layer(op: _Graph, layer: Any, hidden: str) -> str:
     """`SmoothedLayer.forward`, operator by operator."""
-    asking = smooth = _smooth(op, layer.for_attention, hidden)
+    asking = smooth = _level(op, _smooth(op, layer.for_attention, hidden))
     if layer.pooling != "mean":
         first = layer.pooling == "cls"
         hidden = op("Gather", hidden, [0], axis=1) if first else op("ReduceMean", hidden, axes=[1])
-        asking = _smooth(op, layer.for_attention, hidden)
-    query = _linear(op, layer.query, asking)
-    key, value = _linear(op, layer.key, smooth), _linear(op, layer.value, smooth)
-    attended = op("MultiHeadAttention", query, key, value, num_heads=layer.heads, domain=_CONTRIB)
-    mixed = _norm(op, layer.mix_norm, hidden, _linear(op, layer.mix, attended))
+        asking = _smooth(op, layer.for_attention, hidden), None
+    parts = {layer.query: asking, layer.key: smooth, layer.value: smooth}
+    products = [_product(op, part, *states) for part, states in parts.items()]
+    biases = torch.cat([part.bias for part in parts])
+    attended = op("MultiHeadAttention", *products, biases, num_heads=layer.heads, domain=_CONTRIB)
+    mix = _linear(op, layer.mix, _smooth(op, layer.for_mix, attended))
+    mixed = _norm(op, layer.mix_norm, hidden, mix)
     wide = _linear(op, layer.widen, _smooth(op, layer.for_widen, mixed))
-    wide = op("Gelu", wide, domain=_CONTRIB)
-    # ONNX Runtime takes one int8 range for all tokens, and a few have huge GELUs: level them.
-    peaks = op("Max", op("ReduceMax", wide, axes=[2]), 1.0)
-    level = _smooth(op, layer.for_narrow, op("Mul", wide, op("Reciprocal", peaks)))
-    narrow = op("Mul", op("MatMul", level, layer.narrow.weight.T), peaks)
-    return _norm(op, layer.norm, mixed, op("Add", narrow, layer.narrow.bias))
+    wide = _smooth(op, layer.for_narrow, op("Gelu", wide, domain=_CONTRIB))
+    level = _level(op, wide) if layer.pooling == "mean" else (wide, None)
+    return _norm(op, layer.norm, mixed, _linear(op, layer.narrow, *level))
 
 
 def _smooth(op: _Graph, smoother: Smoother, states: str) -> str:
@@ -95,8 +99,19 @@ def _smooth(op: _Graph, smoother: Smoother, states: str) -> str:
     return op("Reshape", mixed, [1, -1, smoother.width])
 
 
-def _linear(op: _Graph, linear: Any, states: str) -> str:
-    return op("Add", op("MatMul", states, linear.weight.T), linear.bias)
+def _level(op: _Graph, states: str) -> tuple[str, str | None]:
+    """Each token over its peak, and the peaks: ONNX Runtime takes one int8 range for all tokens."""
+    peaks = op("Max", op("ReduceMax", op("Abs", states), axes=[2]), 1e-6)
+    return op("Div", states, peaks), peaks
+
+
+def _product(op: _Graph, linear: Any, states: str, peaks: str | None = None) -> str:
+    product = op("MatMul", states, linear.weight.T)
+    return op("Mul", product, peaks) if peaks else product
+
+
+def _linear(op: _Graph, linear: Any, states: str, peaks: str | None = None) -> str:
+    return op("Add", _product(op, linear, states, peaks), linear.bias)
 
 
 def _norm(op: _Graph, norm: Any, skipped: str, states: str) -> str:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from heedful.manifest import Pooling
-from heedful_export.building.int8 import Smoother, int8_rows, round_weights
+from heedful_export.building.int8 import Smoother, int8_rows
 from heedful_export.encoder import Encoder
 
 Inputs = dict[nn.Module, list[Tensor]]  # what each linear part was given
@@ -49,10 +49,10 @@ class SmoothedLayer(nn.Module):
         self.widen, self.narrow, self.norm = own.widen, own.narrow, own.norm
         self.heads, self.pooling = layer.heads, pooling
         self.for_attention = Smoother(torch.cat(inputs[layer.key]), own.query, own.key, own.value)
+        self.for_mix = Smoother(torch.cat(inputs[layer.mix]), own.mix)
         self.for_widen = Smoother(torch.cat(inputs[layer.widen]), own.widen)
         # A GELU's large values belong to a few tokens, not channels, so scaling would do harm.
         self.for_narrow = Smoother(torch.cat(inputs[layer.narrow]), own.narrow, scaled=False)
-        round_weights(torch.cat(inputs[layer.mix]), own.mix)
 
     def forward(self, hidden: Tensor) -> Tensor:
         """In plain `bmm`, which XNNPACK takes whole, where `@` would be cut up by copies."""
@@ -65,7 +65,7 @@ class SmoothedLayer(nn.Module):
         key = self.key(smooth).view(shape).permute(1, 2, 0)
         value = self.value(smooth).view(shape).permute(1, 0, 2)
         attended = query.bmm(key).softmax(-1).bmm(value).permute(1, 0, 2).flatten(1)
-        mixed = self.mix_norm(hidden + self.mix(attended))
+        mixed = self.mix_norm(hidden + self.mix(self.for_mix(attended)))
         wide = nn.functional.gelu(self.widen(self.for_widen(mixed)))
         return self.norm(mixed + self.narrow(self.for_narrow(wide)))
 
