@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from heedful import command
+from heedful_server.silo import cli as silo
 
 if TYPE_CHECKING:
     from heedful_server.store import Store
 
 app = command.new_app("Aggregate phones' private updates, and release signed heads.")
+app.add_typer(silo.app, name="silo")
 
 
 def _option(help: str, default: object = False) -> Any:

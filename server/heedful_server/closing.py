@@ -42,7 +42,7 @@ def close_round(store: Store, track: Track, gate: Gate) -> bool:
         )
     if len(devices) < cohort:
         return False
-    fault = gate.fault(weights)
+    weights, fault = gate.judge(weights)
     release = wire.Release(track.head, last.version + 1 if last else 1, weights)
     result = asdict(gate.exam.measure(weights)) | {"closed": time.time(), "cohort": len(devices)}
     result |= {"fault": fault} if fault else {"version": release.version}

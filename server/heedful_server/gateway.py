@@ -13,7 +13,7 @@ from heedful_server.tracks import Track, Tracks
 
 _DEVICE = bindparam("device", type_=Text)
 _REVOKED = select(revoked).where(revoked.c.device == _DEVICE)
-_ROUND = select(rounds.c.bundle, rounds.c.head, rounds.c.plan).where(rounds.c.id == bindparam("id"))
+_ROUND = select(rounds).where(rounds.c.id == bindparam("id"))
 _ANSWERED = select(
     exists().where(receipts.c.device == _DEVICE, receipts.c.round == bindparam("round"))
     | exists().where(updates.c.device == _DEVICE, updates.c.track == bindparam("track"))
@@ -44,7 +44,7 @@ class Gateway:
             asked = connection.execute(_ROUND, {"id": round}).first()
             if asked is None or (asked.bundle, asked.head) != (bundle, head):
                 raise Refused("round", f"round {round} is not a round of this bundle and head")
-            track = self.tracks.of_round(bundle, head, asked.plan)
+            track = self.tracks.of_round(asked)
             try:
                 track.training.check(payload)
             except Refusal as refusal:

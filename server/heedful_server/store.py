@@ -40,9 +40,9 @@ class Store:
     def revoke(self, names: Iterable[str]) -> None:
         """Refuse every token of these devices for good, and drop their waiting updates."""
         with self.engine.begin() as connection:
-            for device in map(self.pseudonym, names):
-                database.insert_new(connection, revoked, device=device)
-                connection.execute(delete(updates).where(updates.c.device == device))
+            for name in names:
+                database.insert_new(connection, revoked, device=self.pseudonym(name))
+            connection.execute(delete(updates).where(updates.c.device.in_(select(revoked))))
 
     def key(self) -> str:
         """The key for apps to pin. Raises if this process cannot sign with it."""

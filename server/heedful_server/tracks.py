@@ -4,10 +4,9 @@ import hashlib
 import json
 import threading
 from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from heedful.bundle import Bundle
 from heedful.errors import InputError
@@ -56,6 +55,7 @@ class Tracks:
         self._store, self._settings, self._lock = store, store.settings, threading.Lock()
         self.bundles: set[str] = set()
         self.trained: dict[str, tuple[Track, Gate]] = {}
+        self._known: dict[str, Track] = {}
         bundle, head = Bundle(self._settings.bundle), self._settings.head
         self._examples = None
         if path := self._settings.validation:
@@ -74,9 +74,15 @@ class Tracks:
                     self._train(bundle)
                 self.bundles.add(name)
 
-    def of_round(self, bundle: str, head: str, plan: str) -> Track:
+    def of_round(self, round: Row[Any]) -> Track:
         """The track of any round, since an update may come after the settings have changed."""
-        return _track(self._store.state, bundle, head, plan)
+        if round.track not in self._known:
+            with self._lock:  # a track takes megabytes to make, so requests must not all make one
+                if round.track not in self._known:
+                    bundle = folder.kept_bundle(self._store.state, round.bundle)
+                    plan = plan_from_dict(json.loads(round.plan))
+                    self._known[round.track] = Track(bundle, round.head, plan, "fedavg")
+        return self._known[round.track]
 
     def _train(self, bundle: Bundle) -> None:
         settings, examples = self._settings, self._examples
@@ -85,11 +91,5 @@ class Tracks:
         gate = Gate(bundle, track.head, rows)
         with self._store.engine.begin() as connection:
             track.begin_round(connection)
+        self._known[track.id] = track
         self.trained = self.trained | {track.bundle: (track, gate)}  # other threads iterate over it
-
-
-@lru_cache(maxsize=32)
-def _track(state: Path, bundle: str, head: str, plan: str) -> Track:
-    return Track(
-        folder.kept_bundle(state, bundle), head, plan_from_dict(json.loads(plan)), "fedavg"
-    )

@@ -2,12 +2,15 @@
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 
 import numpy as np
 import pytest
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from heedful import Detector, DpSgd, InputError, WholeDevice
 from heedful.learning.rows import Rows
+from heedful.sharing.quality import Quality
 from heedful_server.gate import Gate
 from heedful_server.validation import features_of, read_examples
 
@@ -99,6 +102,29 @@ def test_the_gate_holds_auc_recall_and_false_alarms(tiny, weight, by, fault):
     weights[weight] += by
     found = gate.fault(weights)
     assert found is None if fault is None else fault in found
+
+
+def test_the_gate_shifts_a_bias_no_further_than_it_must(tiny):
+    features = np.eye(8, dtype=np.float32)[[0, 2, 3, 6]]
+    gate, weights = (
+        Gate(tiny, "abuse", Rows(features, np.array([1, 1, 0, 0]))),
+        tiny.heads()["abuse"],
+    )
+    weights[-1] = 0.25  # "hello" is now flagged too
+    judged, fault = gate.judge(weights)
+    assert (fault, judged[-1]) == (None, pytest.approx(-0.05))
+    assert judged[:-1].tolist() == weights[:-1].tolist()
+    weights[-1] = 5
+    assert "false alarms rise" in gate.judge(weights)[1]
+
+
+def test_quality_agrees_with_scikit_learn_where_scores_tie():
+    random = np.random.default_rng(0)
+    positive = random.random(500) < 0.3
+    logits = (random.normal(size=500) + positive).round() - 0.5
+    flagged = confusion_matrix(positive, logits > 0, normalize="true")[:, 1]
+    expected = roc_auc_score(positive, logits), flagged[1], flagged[0]
+    assert astuple(Quality.of(logits, positive, 0.5)) == pytest.approx(expected)
 
 
 def test_a_window_heads_validation_rows_are_what_a_phone_computes(tiny, tmp_path):

@@ -164,6 +164,8 @@ def test_a_trial_closes_a_round_but_never_mixes_with_real_devices(serve, monkeyp
     where = site.store.state, int(site.url.rpartition(":")[2]), False
     trial.run_trial(*where)
     assert "released as version 1" in capsys.readouterr().out
+    assert site.column("SELECT device FROM updates") == []
+    assert site.column("SELECT restores FROM releases ORDER BY version")[-1] == 0
     site.fill("a real phone")
     with pytest.raises(HeedfulError, match="real devices"):
         trial.run_trial(*where)

@@ -6,6 +6,7 @@ from typing import Literal
 from urllib.parse import quote
 
 from heedful.errors import InputError
+from heedful.heads import Floats
 from heedful.learning.device import Device
 from heedful.learning.task import Task, Update
 from heedful.sharing import backoff, wire
@@ -90,7 +91,7 @@ def _check_in(device: Device, server: Server, outcome: Outcome) -> wire.Offer | 
 
 
 def _install(device: Device, release: wire.Release) -> bool:
-    _check_head(device, release.head)
+    _head(device, release.head)
     version = device.version(release.head)
     if release.version == version:
         return False
@@ -110,8 +111,7 @@ def _take_part(
     elif offer is None:
         outcome.reason = "the server wants no update from this device for now"
     else:
-        _check_head(device, offer.head)
-        weights = device.head(offer.head)
+        weights = _head(device, offer.head)
         task = Task(device.bundle_id, offer.round, offer.head, offer.plan, weights, offer.seed)
         if update := device.answer(task, now):
             _send(device, server, update, outcome)
@@ -132,6 +132,8 @@ def _send(device: Device, server: Server, update: Update, outcome: Outcome) -> N
     outcome.status, outcome.reason = "sent", "the server has the update"
 
 
-def _check_head(device: Device, head: str) -> None:
-    if head not in device.bundle.heads():
-        raise InputError("the server names a head that this bundle does not have")
+def _head(device: Device, name: str) -> Floats:
+    try:
+        return device.head(name)
+    except KeyError:
+        raise InputError("the server names a head that this bundle does not have") from None

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from functools import cache
 
 _OPENINGS = ("", "lol ", "wow ", "honestly ", "bro ", "ok ")
 _ENDINGS = ("", " today", " again", " tbh", " haha")
@@ -15,6 +16,7 @@ _FINE = (
 )
 
 
+@cache
 def messages() -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
     """Texts and whether each hurts: those that devices see, and others that none does."""
     lines = [(jibe.format(name), True) for jibe in _JIBES for name in _VEGETABLES]
