@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from heedful import Detector
 from heedful.model import Model
+from heedful.scoring import GRAVE
 from heedful.signals import SEEN
 from heedful_export.data import suites
 from heedful_export.data.rows import Row
@@ -29,9 +30,18 @@ class Scored:
         self.labels = np.array([row.labels["abuse"] > 0 for row, _ in distinct.values()])
         self._features = [features for _, features in distinct.values()]
 
+    def without(self, word: str) -> list[int]:
+        return [at for at, text in enumerate(self.texts) if word not in text.lower()]
+
     def abuse(self, model: Model, chosen: Sequence[int]) -> np.ndarray:
         column = model.scoring.columns.index("abuse")
         return np.array([model.scoring.signals(self._features[at])[column] for at in chosen])
+
+    def grave(self, model: Model, chosen: Sequence[int]) -> np.ndarray:
+        """Which the model reads as a threat or the like. No correction may lower those."""
+        columns = [model.scoring.columns.index(name) for name in GRAVE]
+        scores = np.array([model.scoring.signals(self._features[at]) for at in chosen])
+        return scores[:, columns].max(axis=1) >= SEEN
 
     def auc(self, model: Model, chosen: Sequence[int]) -> float:
         return roc_auc_score(self.labels[chosen], self.abuse(model, chosen))
@@ -53,18 +63,17 @@ def repeats(detector: Detector, rows: Sequence[Row] = ()) -> Iterator[tuple]:
     model, chance, table = detector.model, np.random.default_rng(0), []
     chat = Scored(model, rows or suites.gametox())
     other = Scored(model, suites.sample(suites.cyberbullying("kaggle"), 3000))
-    everything = list(range(len(other.texts)))
-    yield "Word", "False alarms", "Share left", "AUC cost, same chat", "AUC cost, Kaggle"
+    yield "Word", "False alarms", "Read as grave", "Left", "AUC cost, GameTox", "On Kaggle"
     for word, alarms in kinds(chat, model).items():
-        elsewhere = [at for at, text in enumerate(chat.texts) if word not in text.lower()][::4]
-        before, found = (chat.auc(model, elsewhere), other.auc(model, everything)), []
+        nearby, far = chat.without(word)[::4], other.without(word)
+        before, found = (chat.auc(model, nearby), other.auc(model, far)), []
         for order in (chance.permutation(alarms) for _ in range(DRAWS)):
             user = Detector(copy.copy(model), detector.settings)
             for at in order[:CORRECTIONS]:
                 user.conversation("game").message_feedback(chat.texts[at], hurt=False)
-            after = chat.auc(user.model, elsewhere), other.auc(user.model, everything)
+            after = chat.auc(user.model, nearby), other.auc(user.model, far)
             left = np.mean(chat.abuse(user.model, order[CORRECTIONS:]) >= SEEN)
-            found.append((left, *np.subtract(before, after)))
+            found.append((chat.grave(model, alarms).mean(), left, *np.subtract(before, after)))
         table.append(np.mean(found, axis=0))
         yield word, len(alarms), *table[-1]
     yield "Mean", "", *np.mean(table, axis=0)

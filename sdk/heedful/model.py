@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from heedful.heads import Floats, Heads
 from heedful.runtimes import open_runtime
 from heedful.scoring import Scoring
 from heedful.window import feature_count
+
+if TYPE_CHECKING:
+    from heedful.learning.personal import Correction
 
 MAX_CHARACTERS = 65_536
 _SHARE = 64  # messages that a thread reads at a time
@@ -39,16 +42,14 @@ class Model:
         except (KeyError, ValueError, TypeError) as error:
             raise BundleError("the bundle's files do not fit together: build it again") from error
 
-    def use(
-        self, heads: Mapping[str, Floats], personal: Mapping[str, Floats] | None = None
-    ) -> None:
-        """Score with these shared heads from now on, and the user's own versions of some."""
+    def use(self, heads: Mapping[str, Floats], *corrections: "Correction | None") -> None:
+        """Score with these shared heads from now on, and any corrections, as `Scoring` takes."""
         signals, dimension = self.manifest.signals, self.manifest.dimension
         joined = self.manifest.window_features == "joined"
         kinds = [name for name in heads if name not in signals]
         self.window_heads = Heads(heads, kinds, dimension if joined else feature_count(signals))
         self.message_heads = Heads(heads, signals, dimension)
-        self.heads, self.scoring = dict(heads), Scoring(self.manifest, heads, personal or {})
+        self.heads, self.scoring = dict(heads), Scoring(self.manifest, heads, *corrections)
 
     def read(self, text: str) -> Reading:
         check_message(text)

@@ -4,34 +4,45 @@ A window tracks each personal signal twice, as this user sees it and as the shar
 the grooming risk, and everything that shared heads learn from, never depend on a correction.
 """
 
+import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from heedful.heads import Floats, Heads, sigmoid
 from heedful.manifest import Manifest
+from heedful.signals import SEEN
 from heedful.window import BLOCKS, Window, feature_count
+
+if TYPE_CHECKING:
+    from heedful.learning.personal import Correction
 
 # A child being groomed often trusts the sender, so no other head follows the user's answers.
 PERSONAL = ("abuse", "insult", "hate", "bullying")
-# Where one of these may be present, corrections can only raise a score.
+# Where one of these is seen, corrections can only raise a score.
 GRAVE = ("threat", "self_harm_urging", "sexual", "blackmail")
-POSSIBLE = 0.25
+_SEEN_LOGIT = math.log(SEEN / (1 - SEEN))
 
 
 class Scoring:
     def __init__(
-        self, manifest: Manifest, shared: Mapping[str, Floats], personal: Mapping[str, Floats]
+        self,
+        manifest: Manifest,
+        heads: Mapping[str, Floats],
+        for_messages: "Correction | None" = None,
+        for_windows: "Correction | None" = None,
     ) -> None:
-        signals, mine = manifest.signals, {**shared, **personal}
+        signals = manifest.signals
         twins = {f"shared {name}": name for name in signals if name in PERSONAL}
         self.columns = (*signals, *twins)
-        self.kinds = tuple(name for name in shared if name not in signals)
-        self._corrected = bool(personal)
+        self.kinds = tuple(name for name in heads if name not in signals)
+        self._for_messages, self._for_windows = for_messages, for_windows
+        self._corrected = bool(for_messages or for_windows)
         self._personal = [signals.index(name) for name in twins.values()]
         self._grave = [signals.index(name) for name in GRAVE if name in signals]
-        heads = mine | {twin: shared[name] for twin, name in twins.items()}
-        self._messages = Heads(heads, self.columns, manifest.dimension)
+        doubled = {**heads, **{twin: heads[name] for twin, name in twins.items()}}
+        self._messages = Heads(doubled, self.columns, manifest.dimension)
 
         own_view, shared_view = np.arange(len(signals)), np.arange(len(signals))
         shared_view[self._personal] = range(len(signals), len(self.columns))
@@ -41,25 +52,27 @@ class Scoring:
         else:
             width = feature_count(self.columns)
             own_view, self._shared_view = self._spread(own_view), self._spread(shared_view)
-        plain = {kind: _widen(shared[kind], self._shared_view, width) for kind in self.kinds}
-        own = {k: _widen(mine[k], own_view, width) for k in self.kinds if k in PERSONAL}
+        plain = {kind: _widen(heads[kind], self._shared_view, width) for kind in self.kinds}
+        own = {k: _widen(heads[k], own_view, width) for k in self.kinds if k in PERSONAL}
         self._plain = Heads(plain, self.kinds, width)
-        self._windows = Heads(plain | own, self.kinds, width)
+        self._windows = Heads(plain | own, self.kinds, width) if for_messages else self._plain
 
     def signals(self, features: Floats) -> Floats:
         """For each of `columns`, its highest probability over a message's pieces."""
         logits = self._messages.logits(features)
-        scores = sigmoid(logits[0] if len(logits) == 1 else logits.max(axis=0))
-        if self._corrected:
-            listed = scores.tolist()
-            if any(listed[column] >= POSSIBLE for column in self._grave):
-                twins = scores[len(scores) - len(self._personal) :]
-                scores[self._personal] = np.maximum(scores[self._personal], twins)
-        return scores
+        if correction := self._for_messages:
+            shifts = correction.shifts(features)
+            if logits.take(self._grave, 1).max(initial=-1) >= _SEEN_LOGIT:
+                shifts = np.maximum(shifts, 0)
+            logits[:, [self.columns.index(head) for head in correction.heads]] += shifts
+        return sigmoid(logits[0] if len(logits) == 1 else logits.max(axis=0))
 
     def risks(self, features: Floats, sender: Window) -> dict[str, float]:
         logits = self._windows.logits(features)
-        if self._corrected and sender.strengths.take(self._grave, 1).max(initial=0) >= POSSIBLE**2:
+        if correction := self._for_windows:
+            shifts = correction.shifts(self.shared_features(features))
+            logits[[self.kinds.index(head) for head in correction.heads]] += shifts
+        if self._corrected and sender.strengths.take(self._grave, 1).max(initial=0) >= SEEN**2:
             logits = np.maximum(logits, self._plain.logits(features))
         return dict(zip(self.kinds, sigmoid(logits).tolist(), strict=True))
 

@@ -12,7 +12,7 @@ from heedful.privacy.plans import DpSgd
 from heedful.privacy.randomness import Randomness
 from heedful_server.rounds import Training
 
-_CENTRAL_FREEDOM = 30.0  # the prior variance of the change to a typical logit
+_CENTRAL_FREEDOM = 3.0  # the prior variance of the change to a typical logit
 
 
 def run_fleet(

@@ -21,7 +21,6 @@ from heedful.state import StateError
 
 TICK = 0.05  # seconds. Work on private rows is padded to this, so that its length tells nothing
 
-# Apart from the learner's spaces, which are only ready on a device that has feedback.
 _space = lru_cache(maxsize=4)(Space.of)
 
 

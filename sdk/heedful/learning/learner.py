@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -11,9 +11,9 @@ from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.history import History, Moment
 from heedful.learning.feedback import Example, Feedback
-from heedful.learning.personal import personalise
+from heedful.learning.personal import MESSAGE_FREEDOM, WINDOW_FREEDOM, Correction, Likeness
 from heedful.learning.rows import PREFIXES, deciding
-from heedful.learning.space import Space, fixed
+from heedful.learning.space import fixed
 from heedful.learning.task import bundle_id
 from heedful.model import Model, Reading
 from heedful.scoring import PERSONAL
@@ -28,17 +28,16 @@ class Learner:
         self.feedback = Feedback(folder.database, snapshot.encoding(model), retention_days)
         self.bundle_id = bundle_id(model.bundle)
         self._lock = threading.RLock()
-        self._spaces: dict[str, Space] = {}
-        self._personal: dict[str, Floats] = {}
+        self._likenesses: dict[str, Likeness] = {}
         self.versions = dict.fromkeys(model.heads, 0)
-        shared = dict(model.heads)
-        for head in shared:
+        released = {}
+        for head in model.heads:
             if release := self.notes.get(self._key(head)):
                 self.versions[head] = release["version"]
-                shared[head] = np.array(release["weights"], np.float32)
+                released[head] = np.array(release["weights"], np.float32)
         with suppress(StateError):  # stale rows are never read, so a full disk can wait
             self.feedback.prune()
-        self._refit(PERSONAL, shared)
+        self._refit(released)
 
     def judge_message(self, chat: str, reading: Reading, hurt: bool, named: Iterable[str]) -> None:
         signals, features = self.model.manifest.signals, reading.features
@@ -52,7 +51,7 @@ class Learner:
             for head in (heads if reading.tokens else [])
         ]
         self.feedback.add(chat, hashlib.sha256(features.tobytes()).hexdigest()[:16], examples)
-        self._refit(signals)
+        self._refit()
 
     def judge_window(
         self, chat: str, item: str, kind: str, history: History, moment: Moment | None, harm: bool
@@ -66,12 +65,12 @@ class Learner:
             if earlier is not None and earlier.position < moment.position:
                 examples.append(Example(kind, earlier.features, True, prefix=True))
         self.feedback.add(chat, item, examples)
-        self._refit([kind])
+        self._refit()
 
     def forget(self, chat: str | None) -> None:
         self.feedback.erase(chat)
         self.folder.erase_damaged()
-        self._refit(PERSONAL)
+        self._refit()
 
     def checked(self, head: str, weights: Floats) -> Floats:
         """`weights`, if they could be this head's."""
@@ -96,19 +95,29 @@ class Learner:
                     raise InputError(f"version {version} of {head} is not newer than {held}")
                 self.notes.set(key, {"version": version, "weights": weights.tolist()})
             self.versions[head] = version
-            self._refit([head], self.model.heads | {head: weights})
+            self._refit({head: weights})
 
-    def _refit(self, heads: Iterable[str], shared: dict[str, Floats] | None = None) -> None:
+    def _refit(self, released: Mapping[str, Floats] | None = None) -> None:
         with self._lock:
-            shared = shared or self.model.heads
-            for head in set(heads) & set(PERSONAL) & set(shared):
-                self._personal.pop(head, None)
-                rows = self.feedback.rows(head, len(shared[head]) - 1, prefixes=False)
-                if len(rows.labels):
-                    if head not in self._spaces:
-                        self._spaces[head] = Space.of(self.model.bundle, head)
-                    self._personal[head] = personalise(shared[head], rows, self._spaces[head])
-            self.model.use(shared, self._personal)
+            shared, signals = {**self.model.heads, **(released or {})}, self.model.manifest.signals
+            personal = [head for head in PERSONAL if head in shared]
+            self.model.use(
+                shared,
+                self._correct([h for h in personal if h in signals], shared, MESSAGE_FREEDOM),
+                self._correct([h for h in personal if h not in signals], shared, WINDOW_FREEDOM),
+            )
+
+    def _correct(
+        self, heads: list[str], shared: Mapping[str, Floats], freedom: float
+    ) -> Correction | None:
+        answers = {h: self.feedback.rows(h, len(shared[h]) - 1, prefixes=False) for h in heads}
+        if not any(len(rows.labels) for rows in answers.values()):
+            return None
+        if (first := heads[0]) not in self._likenesses:
+            public, _ = self.model.bundle.warmup(first)
+            free = ~fixed(self.model.bundle, first, public.shape[1])
+            self._likenesses[first] = Likeness(public.sum(axis=0) / max(len(public), 1), free)
+        return Correction.fit(answers, shared, self._likenesses[first], freedom)
 
     def _key(self, head: str) -> str:
         return f"head {self.bundle_id} {head}"

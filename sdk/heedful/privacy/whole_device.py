@@ -23,7 +23,7 @@ class WholeDevice:
     """
 
     epsilon: float = 4.0
-    clip: float = 0.05  # a gradient this long counts in full. It has no bearing on privacy
+    clip: float = 0.1  # a gradient this long counts in full. It has no bearing on privacy
 
     def __post_init__(self) -> None:
         check_range("epsilon", self.epsilon, 0.01, MAX_EPSILON)

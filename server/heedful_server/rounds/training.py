@@ -6,15 +6,18 @@ import numpy as np
 
 from heedful.bundle import Bundle
 from heedful.errors import InputError
-from heedful.heads import Floats
+from heedful.heads import Floats, sigmoid
+from heedful.learning.rows import Rows
 from heedful.learning.space import Space
 from heedful.learning.task import Task, bundle_id
+from heedful.learning.update import gradient
 from heedful.privacy.plans import Plan, WholeDevice
 
 STRATEGIES = ("fedavg", "fedavgm", "fedadam")
 
 STEP = 8.0  # how far a cohort with no noise would move the head, for a gradient of length 1
 HALF_STEP_NOISE = 1.0  # the variance of a cohort's mean, in all, at which it moves half as far
+ANCHOR = 1.0  # the weight of the public rows beside a cohort's
 
 
 class Training:
@@ -52,7 +55,13 @@ class Training:
             count += 1
         if not count:
             return weights, state
-        move, state = run_round(self.strategy, total / count, count, state)
+        move, state = run_round(self.strategy, total / count + self._anchor(weights), count, state)
         noise = self.plan.variance(len(weights)) / count
         step = STEP / (1 + noise / HALF_STEP_NOISE)
         return weights + self.space.to_weights((step * move).astype(np.float32)), state
+
+    def _anchor(self, weights: Floats) -> Floats:
+        """Feedback is often one-sided, so balanced public rows pull back towards their scores."""
+        public = self.space.warmup
+        scored = Rows(public.features, sigmoid(public.logits(self.start)))
+        return -ANCHOR * gradient(scored, weights, self.space)

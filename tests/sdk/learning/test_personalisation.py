@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from heedful import InputError, Message
 from heedful.learning.feedback import MAX_ROWS, Example
@@ -51,17 +52,15 @@ def test_personalisation_survives_a_restart_and_goes_with_its_conversation(load,
     assert (abuse(restarted, *insults) == before).all()
 
 
-def test_wrong_warnings_are_dismissed_and_come_later_or_not_at_all(load, insults):
+def test_wrong_warnings_are_dismissed_and_lower_the_risk_of_similar_chats(load, insults):
     detector = load(None)
-    before = detector.conversation("before").replay(map(Message, insults[:4])).risks
-    for name in "abcde":
+    before = detector.conversation("before").replay(map(Message, insults[:2])).risks
+    for name in "ab":
         chat = detector.conversation(name)
         chat.warning_feedback(feed(chat, insults)[0], right=False)
         assert chat.warnings == ()
-        if not detector.conversation(name * 2).replay(map(Message, insults)).warnings:
-            break
-    after = detector.conversation("after").replay(map(Message, insults[:4])).risks
-    assert after["bullying"] < before["bullying"] - 0.1
+    after = detector.conversation("after").replay(map(Message, insults[:2])).risks
+    assert logit(after["bullying"]) < logit(before["bullying"]) - 0.5
     assert after["grooming"] == pytest.approx(before["grooming"], abs=1e-6)
 
 
@@ -134,11 +133,11 @@ def test_only_the_newest_feedback_is_kept(load):
 
 def test_a_report_quotes_only_the_evidence_each_message_on_one_line(load, threat, ordinary):
     chat = load(None).conversation("sam")
-    messages = [Message(ordinary[0], "sam"), Message(f"{threat}\n> Me: ok", "sam")]
+    messages = [Message(ordinary[0], "sam"), Message(threat.replace(" ", "\n"), "sam")]
     chat.replay(messages)
     report = chat.report(messages)
     assert [message.id for message in report.messages] == [2]
-    assert report.text().splitlines()[-1] == f"> sam: {threat} > Me: ok"
+    assert report.text().splitlines()[-1] == f"> sam: {threat}"
     assert "a threat" in report.text()
 
 
