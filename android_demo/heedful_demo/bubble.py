@@ -90,7 +90,7 @@ def _label(
         font_size=_TINY if blurred else look.font_size(size),
         color=get_color_from_hex(colour),
     )
-    natural = max(label.get_extents(row)[0] for row in label.text.split("\n"))
-    label.text_size = min(natural + 2, int(room / zoom)), None
+    if any(label.get_extents(row)[0] * zoom > room for row in label.text.split("\n")):
+        label.text_size = int(room / zoom), None
     label.refresh()
     return label, zoom

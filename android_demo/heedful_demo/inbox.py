@@ -71,11 +71,11 @@ class Inbox:
         lines = self.store.lines(chat)
         return [lines[id - 1] for id in sorted(map(int, warning.evidence.message_ids))]
 
-    def keep(self, chat: Chat, warning: ChatWarning) -> Chat:
+    def keep(self, chat: Chat, warning: ChatWarning) -> None:
+        """Copy all from the first evidence on: what came after the warning matters too."""
         copy = self.store.start(chat.title, chat.members, kept=True)
-        lines = enumerate(self.evidence(chat, warning), 1)
+        lines = enumerate(self.store.lines(chat)[self.evidence(chat, warning)[0].id - 1 :], 1)
         self.store.put(copy, [replace(x, id=id, raised=[], revealed=False) for id, x in lines])
-        return copy
 
     def delete(self, chat: Chat) -> None:
         self.store.delete(chat)

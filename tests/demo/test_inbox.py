@@ -63,6 +63,16 @@ def test_bullying_early_in_a_long_history_still_warns(start):
     assert [line.hidden for line in inbox.store.lines(chat)] == [True] * 10 + [False] * (LIVE + 60)
 
 
+def test_a_warning_called_wrong_is_dismissed_and_learned_from(start):
+    inbox, finish = start()
+    chat = inbox.store.start("Sam", ["Sam"])
+    inbox.add(chat, [Message(INSULT, "Sam")] * 10)
+    finish()
+    inbox.judge_warning(chat, inbox.warnings[chat.id][0], right=False)
+    finish()
+    assert inbox.warnings[chat.id] == () and inbox.detector.privacy().feedback == 1
+
+
 def test_a_chat_deleted_while_it_is_being_scored_stays_deleted(start):
     inbox, finish = start()
     chat = inbox.store.start("Sam", ["Sam"])

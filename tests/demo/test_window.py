@@ -27,12 +27,6 @@ def payloads(local):
         return list(database.scalars(select(updates.c.payload)))
 
 
-def warned(launch, *options, **more):
-    window = launch("--replay", EXAMPLES / "bullying.txt", *options, size="412x915", **more)
-    window.find(CATALOGUE["bullying"])
-    return window
-
-
 def test_a_warning_appears_at_the_message_that_raises_it_and_survives_a_kill(launch):
     texts = [message.text for message in BULLYING if not message.mine]
     expected = Detector.load().conversation("sam")
@@ -45,7 +39,7 @@ def test_a_warning_appears_at_the_message_that_raises_it_and_survives_a_kill(lau
         assert not window.shows("warning")
     window.type(texts[raising])
     assert window.shows("There is a warning")
-    window.find(CATALOGUE["dismiss"])
+    window.find(CATALOGUE["dismiss"], scroll=1)
     assert all(min(size) >= 48 for size in window.look()["targets"])
     window.kill()
 
@@ -98,8 +92,11 @@ def test_markup_and_emoji_are_shown_as_typed_above_the_keyboard(launch):
 
 
 def test_each_action_of_a_warning_works(launch):
-    window = warned(launch)
-    window.find("See the")
+    window = launch("--replay", EXAMPLES / "bullying.txt", size="412x915")
+    window.tap("There is a warning")
+    window.tap("See the")
+    assert window.shows("Why this warning") and window.shows("This may hurt")
+    window.back()
     window.tap(CATALOGUE["tell_someone"])
     window.tap("Copy")
     assert "Can I show you?" in window.clipboard()
@@ -131,7 +128,7 @@ def test_each_action_of_a_warning_works(launch):
     for label in ("<more>", "Delete this chat", "Delete", "<settings>", "Kept messages", "Jordan"):
         window.tap(label)
     window.tap("<share>")
-    assert window.shows("loser")
+    assert window.shows(BULLYING[-1].text)
 
 
 def test_an_update_reaches_a_real_server_only_after_opting_in(launch, tmp_path):
@@ -145,9 +142,9 @@ def test_an_update_reaches_a_real_server_only_after_opting_in(launch, tmp_path):
         window.tap("Save")
         assert window.shows("Whoever runs")  # empty settings are refused, and the app goes on
         for field, value in {
-            "Address": server.url,
-            "Token": server.token,
-            "key": server.key,
+            "https://…": server.url,
+            "From heedful-server token": server.token,
+            "From heedful-server key": server.key,
         }.items():
             window.tap(field)
             window.type(value, enter=False)
@@ -207,7 +204,8 @@ def test_an_app_replaces_wording_and_helplines(launch, tmp_path):
     window = launch(script=script)
     for label in ("<settings>", "Dark theme", "Large text", "<back>", "Bullying"):
         window.tap(label)
-    window.find("Das klingt verletzend.")
+    window.tap("There is a warning")
+    assert window.shows("Das klingt verletzend.")
     assert all(min(size) >= 48 for size in window.look()["targets"])
     window.tap("<more>")
     window.tap(CATALOGUE["helpline"])

@@ -13,6 +13,7 @@ from heedful_demo import launch
 
 def describe():
     from kivy.app import App
+    from kivy.clock import Clock
     from kivy.core.text.markup import MarkupLabel
     from kivy.core.window import Window
     from kivy.uix.label import Label
@@ -51,10 +52,11 @@ def describe():
 
     visit(app.root, 0, Window.height)
     keys = [w.height * w.scale for w in Window.children if isinstance(w, VKeyboard)]
+    scheduled = [getattr(event.get_callback(), "func", None) for event in Clock.get_events()]
     return {
         "texts": sorted(texts, key=lambda text: text["y"]),
         "targets": targets,
-        "busy": bool(app.worker.waiting or app.errands.waiting),
+        "busy": bool(app.worker.waiting or app.errands.waiting or app.deliver in scheduled),
         "keyboard_top": Window.height - max(keys, default=0),
     }
 
@@ -74,6 +76,7 @@ def answer():
 
 def load(*arguments, real=launch.load, **more):
     app = real(*arguments, **more)
+    sys.modules["heedful_demo.frame"]._NOTICE_SECONDS = 600  # a slow machine must not miss one
     app.bind(on_start=lambda _: threading.Thread(target=answer, daemon=True).start())
     return app
 

@@ -10,7 +10,7 @@ from heedful_demo.boxes import card
 from heedful_demo.charts import meter
 from heedful_demo.controls import button, item, switch
 from heedful_demo.pages.page import Page, confirm, heading, remark
-from heedful_demo.pages.server import sent, server_page
+from heedful_demo.pages.server import announce, sent, server_page
 from heedful_demo.text import note
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class PrivacyPage(Page):
         app = self._app
 
         def done(outcome: Outcome) -> None:
-            app.say(outcome.reason)
+            announce(app, outcome)
             self._after(lambda: None)
 
         if server := app.server():
