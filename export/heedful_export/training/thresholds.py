@@ -26,6 +26,7 @@ PRESETS = {
     "balanced": Preset(1.0, 0.5, 0.85),
     "high": Preset(4.0, 0.3, 0.7),
 }
+_CEILING = 0.999  # a few chats that count as harmless are not, and must not silence a warning
 _CONFIDENCE = 0.75  # that the rate holds on other chats of the same sort
 
 
@@ -77,7 +78,7 @@ def choose(harmless: Sequence[dict[str, float]], rate: float) -> dict[str, dict[
 
 
 def _just_above(levels: np.ndarray, floors: Sequence[float]) -> np.ndarray:
-    return np.clip(np.round(levels + 1e-4, 4), floors, 1)
+    return np.clip(np.round(levels + 1e-4, 4), floors, _CEILING)
 
 
 def _odds(probability: float) -> float:
