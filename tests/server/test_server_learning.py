@@ -1,8 +1,7 @@
 """End to end: real SDK clients, real HTTP, and the gate."""
 
-import itertools
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 
 import numpy as np
 import pytest
@@ -37,14 +36,16 @@ def chat_of(detector, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "plan"), [("whole-device", WholeDevice()), ("dp-sgd", DpSgd(epsilon=8))]
+    ("name", "plan"), [("whole-device", WholeDevice()), ("dp-sgd", DpSgd(epsilon=20, fits=1))]
 )
 def test_feedback_improves_a_message_head_for_a_fresh_device(serve, phone, tiny, name, plan):
-    def experience(detector):
-        for ending, (text, hurt) in itertools.product(range(8), SLANG):
-            detector.conversation("game").message_feedback(f"{text} {ending}", hurt=hurt)
+    """The noise is real, so the fleets here are large enough to clear it by five deviations."""
 
-    site = serve(cohort=40, plan=name, epsilon=plan.epsilon)
+    def experience(detector):
+        for text, hurt in SLANG:
+            detector.conversation("game").message_feedback(text, hurt=hurt)
+
+    site = serve(cohort=40, plan=name, plan_options=asdict(plan))
     play(site, phone, 40, experience, plan)
     fresh = Detector.load(tiny.folder)
     insult, praise = (signals["abuse"] for signals in fresh.score(["are turnip", "are beast"]))

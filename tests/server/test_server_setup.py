@@ -169,3 +169,10 @@ def test_a_trial_closes_a_round_but_never_mixes_with_real_devices(serve, monkeyp
     site.fill("a real phone")
     with pytest.raises(HeedfulError, match="real devices"):
         trial.run_trial(*where)
+
+
+def test_a_trial_needs_no_server(monkeypatch):
+    monkeypatch.setattr(trial, "COHORT", 20)
+    monkeypatch.setattr("heedful_server.serving.TICK", 0.02)
+    result = CliRunner().invoke(cli.app, ["trial", "--stay"], input="\n", catch_exceptions=False)
+    assert "released as version 1" in result.output and "with the password" in result.output
