@@ -22,7 +22,7 @@ class Base:
         self.bundle = Bundle(source or None)
         self.folder, self.manifest = self.bundle.folder, self.bundle.manifest
         self.is_draft = (self.folder / WEIGHTS).is_file()
-        self.learning_rate = 2e-4 if self.is_draft else 0.03
+        self.learning_rate = 2e-4 if self.is_draft else 0.05
 
     @cached_property
     def id(self) -> str:

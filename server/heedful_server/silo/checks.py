@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from heedful.errors import InputError
+from heedful_export.data.files import read_labelled
 from heedful_server.silo.base import Base
 from heedful_server.silo.result import Result
 from heedful_server.silo.settings import Run
@@ -13,7 +14,9 @@ def check(run: Run) -> Base:
     """The run's base, if all is well."""
     _check_strategy(run)
     base, out = Base(run.base), Path(run.out)
-    base.reads_windows(run.names)
+    kind = run.names[0] if base.reads_windows(run.names) else None
+    if run.validation:
+        read_labelled(run.validation, kind)
     if out.exists():
         raise InputError(f"{out} exists: name another out, and pass this as resume to go on")
     out.parent.mkdir(parents=True, exist_ok=True)

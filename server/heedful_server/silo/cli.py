@@ -12,9 +12,8 @@ from heedful.errors import HeedfulError
 
 app = new_app("Train with a few organisations, each on its own file, over a Flower SuperLink.")
 
-_LOCAL = "127.0.0.1:8760"
-Superlink = Annotated[str, Option(help="Its HOST:PORT. Beyond loopback, TLS is used.")]
-Ca = Annotated[Path | None, Option(help="The certificate of the CA that signed the SuperLink's.")]
+_PORT = 8760
+Port = Annotated[int, Option(help="The SuperLink's, on loopback.", min=1, max=65535)]
 BaseModel = Annotated[
     Path | None,
     Option(help="A bundle, or a training draft for the whole encoder.", show_default="heedful's"),
@@ -39,25 +38,21 @@ def _silo_extra() -> Iterator[None]:
 
 @app.command()
 @_silo_extra()
-def link(
-    host: str = "127.0.0.1",
-    port: int = 8760,
-    tls_cert: Path | None = None,
-    tls_key: Path | None = None,
-    ca: Ca = None,
-) -> None:
+def link(port: Port = _PORT) -> None:
     """The coordinator: start a SuperLink for silos to join."""
-    from heedful_server.silo.launch import become, link_command
+    from heedful_server.silo.launch import become_link
 
-    become(link_command(host, port, (tls_cert, tls_key, ca)))
+    become_link(port)
 
 
 @app.command()
 @_silo_extra()
 def join(
     data: Annotated[Path, Argument(help="Labelled messages or chats. They stay here.")],
-    superlink: Superlink = _LOCAL,
-    ca: Ca = None,
+    superlink: Annotated[
+        str, Option(help="Its HOST:PORT. Beyond loopback, TLS is used.")
+    ] = f"127.0.0.1:{_PORT}",
+    ca: Annotated[Path | None, Option(help="A private CA's certificate, for TLS.")] = None,
     base: BaseModel = None,
     epsilon: Annotated[
         float | None, Option(help="The budget, for all runs together.", show_default="4")
@@ -85,11 +80,11 @@ def join(
 
 @app.command()
 @_silo_extra()
-def run(settings: Settings = None, superlink: Superlink = _LOCAL, ca: Ca = None) -> None:
+def run(settings: Settings = None, port: Port = _PORT) -> None:
     """The coordinator: train, on the SuperLink's machine, and write the result."""
     from heedful_server.silo.launch import read_run, submit
 
-    submit(read_run(settings or ()), superlink, ca)
+    submit(read_run(settings or ()), port)
 
 
 @app.command()

@@ -40,7 +40,9 @@ def fit(
     random: Randomness = SYSTEM,
 ) -> None:
     """Take `training.steps` steps of Adam on noisy sums, even with no rows at all."""
-    weights = dict(learner.named_parameters())
+    if learner.encoder:
+        learner.encoder.words.requires_grad_(not training.freeze_words)
+    weights = {name: each for name, each in learner.named_parameters() if each.requires_grad}
     optimiser = _Optimiser(
         torch.optim.Adam(weights.values(), lr=training.learning_rate, fused=True),
         noise_multiplier=noise,

@@ -11,7 +11,7 @@ import numpy as np
 from heedful.bundle import HEADS, seal
 from heedful.errors import BundleError, InputError
 from heedful.heads import Floats
-from heedful.sharing.quality import PUBLIC_SLACK, Quality
+from heedful.sharing.quality import PUBLIC_SLACK, Quality, shortfall
 from heedful.text.tokeniser import SPELLING, VOCABULARY
 from heedful_export.building.build import build
 from heedful_export.data.files import Labelled
@@ -20,7 +20,7 @@ from heedful_export.training.corpus import Example, gather
 from heedful_export.training.finish import add_warnings
 from heedful_export.training.recipe import Recipe, Source
 from heedful_server.silo.base import Base
-from heedful_server.silo.exam import has_both, quality, read_validation, shortfall
+from heedful_server.silo.exam import has_both, quality, read_validation
 from heedful_server.silo.learner import Learner
 from heedful_server.silo.result import Result
 from heedful_server.silo.rows import Group, grouped, message_rows

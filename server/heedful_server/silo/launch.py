@@ -49,8 +49,7 @@ def write_app(folder: Path, run: Run) -> None:
         tomli_w.dump({"project": project, "tool": {"flwr": {"app": app}}}, file)
 
 
-def connection(superlink: str, ca: Path | None) -> dict[str, str | bool]:
-    """How to reach a SuperLink, under the names that Flower's flags and config file share."""
+def node_arguments(superlink: str, ca: Path | None) -> list[str]:
     try:
         parts = urlsplit(f"//{superlink}")
         if not parts.hostname or not parts.port or parts.path:
@@ -58,44 +57,27 @@ def connection(superlink: str, ca: Path | None) -> dict[str, str | bool]:
     except ValueError:
         raise InputError(f"the SuperLink's address must be HOST:PORT, got {superlink!r}") from None
     if ca:
-        return {"root-certificates": str(ca.resolve(strict=True))}
-    return {"insecure": True} if is_loopback(parts.hostname) else {}
+        return ["--superlink", superlink, "--root-certificates", str(ca.resolve(strict=True))]
+    return ["--superlink", superlink, *["--insecure"] * is_loopback(parts.hostname)]
 
 
-def node_arguments(superlink: str, ca: Path | None) -> list[str]:
-    options = connection(superlink, ca)
-    flags = [
-        f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()
-    ]
-    return ["--superlink", superlink, *flags]
+def become_link(port: int) -> None:
+    """On loopback only: the same port lets anyone, with no login, run code on this machine."""
+    options = ["--insecure", "--host", "127.0.0.1", "--port", str(port)]
+    command = ["flower-superlink", *options, "--disable-runtime-dependency-installation"]
+    os.execvpe(command[0], command, _environment())
 
 
-def link_command(host: str, port: int, tls: Sequence[Path | None]) -> list[str]:
-    """`tls` is the certificate, its key and the CA's certificate."""
-    command = ["flower-superlink", "--host", host, "--port", str(port)]
-    command.append("--disable-runtime-dependency-installation")
-    if all(tls):
-        flags = ("--ssl-certfile", "--ssl-keyfile", "--ssl-ca-certfile")
-        return command + [f"{flag}={path}" for flag, path in zip(flags, tls, strict=True)]
-    if any(tls) or not is_loopback(host):
-        raise InputError(f"serving on {host} with TLS needs --tls-cert, --tls-key and --ca")
-    return [*command, "--insecure"]
-
-
-def become(command: Sequence[str]) -> None:
-    os.execvpe(command[0], list(command), _environment())
-
-
-def submit(run: Run, superlink: str, ca: Path | None) -> None:
+def submit(run: Run, port: int) -> None:
     """`flwr run`, with a config of its own: Flower's default one starts its simulation engine."""
-    config = {"superlink": {"silos": {"address": superlink, **connection(superlink, ca)}}}
+    config = {"superlink": {"silos": {"address": f"127.0.0.1:{port}", "insecure": True}}}
     check(run)
     with tempfile.TemporaryDirectory(prefix="heedful-") as home:
         Path(home, "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
         write_app(Path(home, "app"), run)
         command = ["flwr", "run", str(Path(home, "app")), "silos", "--stream"]
         if subprocess.run(command, env=_environment() | {"FLWR_HOME": home}).returncode:
-            raise HeedfulError(f"the SuperLink at {superlink} did not take the run: is it up?")
+            raise HeedfulError(f"no SuperLink on port {port} took the run: start `silo link`")
     done = Result.read(Path(run.out)).rounds if Path(run.out).exists() else 0
     if done < run.rounds:  # `flwr run` succeeds whatever becomes of the run
         kept = (

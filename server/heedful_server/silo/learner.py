@@ -28,7 +28,7 @@ class Learner(nn.Module):
             pretrained = load_pretrained(base.folder)
             self.save_encoder = pretrained.save_pretrained
             self.encoder = Encoder(pretrained, base.manifest.pooling)
-            self.basis = torch.eye(self.start.shape[1])
+            self.basis = torch.eye(self.start.shape[1]).expand(len(names), -1, -1)
         else:
             # As on a phone: whitened by public rows, with the user's own messages left alone.
             bases = [Space.of(base.bundle, name).basis for name in names]
@@ -48,7 +48,9 @@ class Learner(nn.Module):
     def forward(self, row: Tensor) -> Tensor:
         """A conversation's logits for each window, or a message's highest over its pieces."""
         features = self.encoder(row.clamp(min=0), row < 0) if self.encoder else row
-        logits = apply(self.heads(), features)
+        # The same as applying `heads()`, whose gradient would copy the basis for every row.
+        inputs = torch.einsum("pf,hfw->phw", features, self.basis[:, :-1]) + self.basis[:, -1]
+        logits = apply(self.start, features) + (inputs * self.change).sum(-1)
         return logits if self.reads_windows else logits.amax(0, keepdim=True)
 
     @torch.no_grad()

@@ -31,13 +31,20 @@ class Result:
     @classmethod
     def read(cls, path: Path) -> "Result":
         try:
-            with path.open("rb") as source, np.lib.npyio.NpzFile(source) as file:
+            with path.open("rb") as source, np.load(source, allow_pickle=False) as file:
                 if sum(entry.file_size for entry in file.zip.infolist()) > _LARGEST:
                     raise ValueError("too large")
                 if (stored := int(file["format"])) <= FORMAT:
                     names, change = tuple(map(str, file["names"])), file["change"]
                     return cls(str(file["base"]), names, int(file["rounds"]), change)
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+        ) as error:
             raise InputError(f"{path} is not a run's result, or is damaged") from error
         raise InputError(f"{path} has format {stored}, which is newer: upgrade heedful")
 

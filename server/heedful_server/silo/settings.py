@@ -43,6 +43,7 @@ class Training(_Settings):
     clip: float = Field(1.0, ge=1e-3, le=1e3)
     learning_rate: float = Field(0.0, ge=0, le=1)  # 0 leaves it to the kind of base
     negative_weight: float = Field(1.0, gt=0, le=1)
+    freeze_words: bool = False  # the table of word embeddings is most of an encoder's cost
 
     @property
     def names(self) -> tuple[str, ...]:

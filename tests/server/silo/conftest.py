@@ -4,6 +4,7 @@ import csv
 import json
 import random
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,9 +17,10 @@ from transformers import BertConfig, BertModel
 from heedful.bundle import Bundle, seal
 from heedful.manifest import Manifest
 from heedful.model import Model
+from heedful.privacy.randomness import Randomness
 from heedful.window import feature_count
 from heedful_export.building.build import build
-from heedful_server.silo import client, server
+from heedful_server.silo import client, dp_sgd, server
 
 PLAIN = ["you", "are", "so", "the", "game", "school", "today", "good", "like", "we"]
 WORDS = ["idiot", "turnip", "secret", *PLAIN]
@@ -155,8 +157,10 @@ class DirectGrid(Grid):
 
 
 @pytest.fixture
-def federate(tmp_path, bundle):
+def federate(tmp_path, bundle, monkeypatch):
     """Runs the real ServerApp over these nodes, and returns the path of its result."""
+    random.seed(0)  # Flower shuffles the nodes
+    monkeypatch.setattr(dp_sgd, "fit", partial(dp_sgd.fit, random=Randomness.for_simulation(0)))
 
     def run(nodes, out="result.npz", **settings):
         usual = {"base": str(bundle), "out": str(tmp_path / out), "silos": len(nodes)}

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 import tomli_w
+from opacus.accountants import RDPAccountant
 from typer.testing import CliRunner
 
 from heedful import Detector
@@ -87,8 +88,8 @@ def test_two_supernodes_teach_a_bundle_their_slang(start, tmp_path, bundle, silo
     def command(*arguments):
         return CliRunner().invoke(cli.app, map(str, arguments), catch_exceptions=False).output
 
-    quick = ["rounds=2", "steps=15", "sampling-rate=0.3", "epsilon=8", "learning-rate=0.2"]
-    command("app", app, f"base={bundle}", f"out={result}", *quick)
+    quick = [f"base={bundle}", "rounds=1", "sampling-rate=0.3", "epsilon=6", "learning-rate=0.2"]
+    command("app", app, f"out={tmp_path / 'first.npz'}", *quick)
     project = tomllib.loads((app / "pyproject.toml").read_text())
     project["tool"]["flwr"]["app"]["components"]["clientapp"] = "smuggled:app"
     (app / "pyproject.toml").write_text(tomli_w.dumps(project))
@@ -100,8 +101,15 @@ def test_two_supernodes_teach_a_bundle_their_slang(start, tmp_path, bundle, silo
 
     assert Path(south["data"] + ".opened").exists()
     assert not Path(north["data"] + ".opened").exists()
+
+    onwards = [f"resume={tmp_path / 'first.npz'}", f"out={result}", *quick]
+    assert start("again", *SILO, "run", "--port", port, *onwards).wait(900) == 0
     for node in (north, south):
-        assert command("budget", "--ledger", node["ledger"]).startswith(("ε = 7.9", "ε = 8.00"))
+        accountant = RDPAccountant()
+        accountant.history = json.loads(Path(node["ledger"]).read_text())["history"]
+        assert accountant.history[0][1:] == [0.3, 2 * 20]
+        shown = command("budget", "--ledger", node["ledger"]).split()[2]
+        assert float(shown) == pytest.approx(accountant.get_epsilon(1e-6), abs=0.02)
 
     command("build", result, "--base", bundle, "--out", tmp_path / "new", "--recipe", recipe)
     for folder, text, expected in [

@@ -60,6 +60,13 @@ def test_the_whole_encoder_learns_and_builds_into_a_bundle_that_warns(
     assert warns(new, SLANG) == {"bullying"} and not warns(new, "we like school")
 
 
+def test_frozen_words_stay_as_they_are(federate, silo, labelled, draft):
+    nodes = [silo(labelled(name, 20), base=draft) for name in ("north", "south")]
+    result = federate(nodes, base=str(draft), rounds=1, steps=1, freeze_words=True)
+    change = Result.read(result).change
+    assert (change == 0).sum() == Learner(Base(draft), ("abuse",)).encoder.words.weight.numel()
+
+
 def test_a_window_head_learns_from_conversations(federate, silo, conversations, bundle, build):
     nodes = [silo(conversations(name)) for name in ("north", "south")]
     result = federate(nodes, heads="bullying", sampling_rate=1, learning_rate=0.4, epsilon=25)
@@ -175,6 +182,7 @@ def test_a_newer_or_damaged_result_is_refused(tmp_path):
         ("strategy=krum", "krum needs 5 silos"),
         ("strategy=best", "must be one of fedavg"),
         ("select-best=yes", "pass a validation file"),
+        (f"validation={Path(__file__).with_name('ledger-1.json')}", "ledger-1.json"),
         ("heads=rudeness", "among abuse, secrecy, bullying"),
         ("heads=abuse,bullying", "separate runs"),
         ("round=5", "use one of heads"),
@@ -192,12 +200,10 @@ def test_a_wrong_setting_is_named_before_anything_is_sent(
 
 
 def test_only_loopback_goes_without_tls():
-    assert launch.connection("[::1]:8760", None) == {"insecure": True}
+    assert "--insecure" in launch.node_arguments("[::1]:8760", None)
     assert launch.node_arguments("silos.example:8760", None) == [
         "--superlink",
         "silos.example:8760",
     ]
-    with pytest.raises(InputError, match="needs --tls-cert"):
-        launch.link_command("0.0.0.0", 8760, (None, None, None))
     with pytest.raises(InputError, match="HOST:PORT"):
-        launch.connection("https://silos.example:8760", None)
+        launch.node_arguments("https://silos.example:8760", None)
