@@ -18,7 +18,7 @@ from heedful.errors import BundleError, InputError
 from heedful.manifest import Manifest
 from heedful.model import Model
 from heedful.runtimes import ENCODERS
-from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY
+from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY, Tokeniser
 from heedful_export.building import drift
 from heedful_export.building.folder import check_replaceable, copy_bundle
 from heedful_export.building.smoothed import SmoothedEncoder
@@ -53,7 +53,9 @@ def build(
         draft = _copy_heads(Bundle(heads), folder)
         exact = Encoder(load_pretrained(encoder), draft.manifest.pooling).eval()
         manifest = _describe(exact, draft)
-        smoothed = SmoothedEncoder(exact, manifest.max_tokens, _smoothing_samples(draft))
+        # Always our own lines: nothing of the caller's texts may end up in the weights.
+        samples = _pieces(draft.tokeniser(), drift.sample_texts(_SMOOTHING_TEXTS, seed=1))
+        smoothed = SmoothedEncoder(exact, manifest.max_tokens, samples)
         with _quiet():
             for name in runtimes:
                 exporter = import_module(f"heedful_export.building.{name}")
@@ -92,27 +94,26 @@ def _describe(exact: Encoder, draft: Bundle) -> Manifest:
         raise InputError(
             f"max_tokens must be from {PIECE + 2} to {longest}, got {manifest.max_tokens}"
         )
-    probe = tokeniser.pieces(tokeniser.read(_PROBE)[0])[0]
+    probe = _pieces(tokeniser, [_PROBE])[0]
     features = drift.FloatRuntime(exact).encode(probe).tolist()
     return replace(
         manifest, encoder=digest.hexdigest(), probe_tokens=probe, probe_features=features
     )
 
 
-def _smoothing_samples(draft: Bundle) -> list[list[int]]:
-    """Always our own lines: nothing of the caller's texts may end up in the weights."""
-    tokeniser, texts = draft.tokeniser(), drift.sample_texts(_SMOOTHING_TEXTS, seed=1)
+def _pieces(tokeniser: Tokeniser, texts: Sequence[str]) -> list[list[int]]:
     return [piece for text in texts for piece in tokeniser.pieces(tokeniser.read(text)[0])]
 
 
 def _check_drift(bundle: Bundle, exact: Encoder, texts: Sequence[str]) -> dict[str, float]:
     models = {name: Model(bundle, name) for name in bundle.manifest.runtimes}
     first, drifts = next(iter(models.values())), dict.fromkeys(models, 0.0)
+    reference = drift.FloatRuntime(exact, ahead=_pieces(first.tokeniser, texts))
     checks = [(drift.scores, texts)]
     if bundle.manifest.window_features == "joined" and first.window_heads.names:
         checks.append((drift.joined_risks, texts[:_JOINED_WINDOWS]))
     for measure, sample in checks:
-        expected = measure(first, sample, drift.FloatRuntime(exact))
+        expected = measure(first, sample, reference)
         for name, model in models.items():
             found = drift.drift(measure(model, sample), expected)
             if not found <= float(os.environ.get("HEEDFUL_DRIFT", drift.TOLERANCE)):

@@ -2,7 +2,8 @@
 
 import copy
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,18 +16,28 @@ from heedful.runtimes import Runtime
 from heedful_export.encoder import Encoder
 
 TOLERANCE, SHARE = 0.02, 0.99
+_BATCH = 32
 _LINES = Path(__file__).parents[1] / "lines"
 
 
 class FloatRuntime:
     """The encoder as it was trained, behind the SDK's runtime interface."""
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Encoder, ahead: Iterable[list[int]] = ()) -> None:
+        """Sequences named `ahead` are encoded now, in batches, which is several times faster."""
         self._encoder = encoder.eval()
+        self._known: dict[tuple[int, ...], Floats] = {}
+        for _, group in groupby(sorted(ahead, key=len), len):
+            while batch := list(islice(group, _BATCH)):
+                self._known.update(zip(map(tuple, batch), self._run(batch), strict=True))
 
     def encode(self, tokens: list[int]) -> Floats:
-        with torch.inference_mode():
-            return self._encoder(torch.tensor(tokens)).numpy()
+        known = self._known.get(tuple(tokens))
+        return self._run([tokens])[0] if known is None else known
+
+    @torch.no_grad()
+    def _run(self, batch: list[list[int]]) -> Floats:
+        return self._encoder(torch.tensor(batch)).numpy()
 
 
 def scores(model: Model, texts: Sequence[str], runtime: Runtime | None = None) -> Floats:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 _BLOCK = 32  # channels that are mixed together: more cost time, and gain little
+_STRIDE = 128  # columns that take the earlier columns' errors in one product, for speed
 _DAMPING = 0.1  # keeps rounding from relying on directions that the samples happen to lack
 
 
@@ -22,10 +23,12 @@ class Smoother(nn.Module):
     scaled, as in SmoothQuant, then mixed with its neighbours by a Hadamard matrix, as in QuaRot.
     """
 
-    def __init__(self, inputs: Tensor, *readers: nn.Linear, scaled: bool = True) -> None:
+    def __init__(
+        self, inputs: Tensor, *readers: nn.Linear, scaled: bool = True, within: int = _BLOCK
+    ) -> None:
         super().__init__()
         self.width, hadamard = inputs.shape[1], torch.ones(1, 1)
-        while len(hadamard) < math.gcd(_BLOCK, self.width):
+        while len(hadamard) < math.gcd(_BLOCK, self.width, within):
             hadamard = torch.kron(torch.tensor([[1, 1], [1, -1]]) / math.sqrt(2), hadamard)
         reach = torch.cat([reader.weight for reader in readers]).norm(dim=0).clamp_min(1e-3)
         size = inputs.square().mean(0).sqrt().clamp_min(1e-2)
@@ -57,7 +60,9 @@ def round_weights(inputs: Tensor, *readers: nn.Linear) -> None:
         steps = (reader.weight / scales).T.contiguous()
         movable = nearest.T.abs() < 127  # a row's largest weight sets its grid
         errors = torch.zeros_like(steps)
-        for at, step in enumerate(steps):
-            wanted = step + movable[at] * (feedback[at, :at] @ errors[:at])
-            errors[at] = step - wanted.round().clamp(-127, 127)
+        for start in range(0, len(steps), _STRIDE):
+            earlier = feedback[start : start + _STRIDE, :start] @ errors[:start]
+            for at, owed in enumerate(earlier, start):
+                owed += feedback[at, start:at] @ errors[start:at]
+                errors[at] = steps[at] - (steps[at] + movable[at] * owed).round().clamp(-127, 127)
         reader.weight.copy_((steps - errors).T * scales)

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,11 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, names, [name], name, **attributes))
         return name
 
+    def split(self, states: str, parts: int) -> list[str]:
+        name = self("Split", states, axis=-1)
+        self.nodes[-1].output.extend(f"{name}.{part}" for part in range(1, parts))
+        return list(self.nodes[-1].output)
+
     def _constant(self, value: Any) -> str:
         array = torch.as_tensor(value).detach().numpy()
         self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
@@ -74,17 +80,18 @@ def _model(encoder: SmoothedEncoder) -> onnx.ModelProto:
 
 def _layer(op: _Graph, layer: Any, hidden: str) -> str:
     """`SmoothedLayer.forward`, operator by operator."""
-    asking = smooth = _level(op, _smooth(op, layer.for_attention, hidden))
-    if layer.pooling != "mean":
+    parts = layer.query, layer.key, layer.value
+    smooth = _level(op, _smooth(op, layer.for_attention, hidden))
+    if layer.pooling == "mean":
+        products = op.split(_product(op, parts, *smooth), 3)
+    else:
         first = layer.pooling == "cls"
         hidden = op("Gather", hidden, [0], axis=1) if first else op("ReduceMean", hidden, axes=[1])
-        asking = _smooth(op, layer.for_attention, hidden), None
-    parts = {layer.query: asking, layer.key: smooth, layer.value: smooth}
-    products = [_product(op, part, *states) for part, states in parts.items()]
+        query = _product(op, parts[:1], _smooth(op, layer.for_attention, hidden))
+        products = [query, *op.split(_product(op, parts[1:], *smooth), 2)]
     biases = torch.cat([part.bias for part in parts])
     attended = op("MultiHeadAttention", *products, biases, num_heads=layer.heads, domain=_CONTRIB)
-    mix = _linear(op, layer.mix, _smooth(op, layer.for_mix, attended))
-    mixed = _norm(op, layer.mix_norm, hidden, mix)
+    mixed = _norm(op, layer.mix_norm, hidden, _linear(op, layer.mix, attended))
     wide = _linear(op, layer.widen, _smooth(op, layer.for_widen, mixed))
     wide = _smooth(op, layer.for_narrow, op("Gelu", wide, domain=_CONTRIB))
     level = _level(op, wide) if layer.pooling == "mean" else (wide, None)
@@ -101,17 +108,17 @@ def _smooth(op: _Graph, smoother: Smoother, states: str) -> str:
 
 def _level(op: _Graph, states: str) -> tuple[str, str | None]:
     """Each token over its peak, and the peaks: ONNX Runtime takes one int8 range for all tokens."""
-    peaks = op("Max", op("ReduceMax", op("Abs", states), axes=[2]), 1e-6)
+    peaks = op("Max", op("ReduceMax", states, axes=[2]), 1e-3)
     return op("Div", states, peaks), peaks
 
 
-def _product(op: _Graph, linear: Any, states: str, peaks: str | None = None) -> str:
-    product = op("MatMul", states, linear.weight.T)
+def _product(op: _Graph, parts: Sequence[Any], states: str, peaks: str | None = None) -> str:
+    product = op("MatMul", states, torch.cat([part.weight for part in parts]).T)
     return op("Mul", product, peaks) if peaks else product
 
 
 def _linear(op: _Graph, linear: Any, states: str, peaks: str | None = None) -> str:
-    return op("Add", _product(op, linear, states, peaks), linear.bias)
+    return op("Add", _product(op, [linear], states, peaks), linear.bias)
 
 
 def _norm(op: _Graph, norm: Any, skipped: str, states: str) -> str:

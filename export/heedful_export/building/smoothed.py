@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from heedful.manifest import Pooling
+from heedful_export.building.drift import FloatRuntime
 from heedful_export.building.int8 import Smoother, int8_rows
 from heedful_export.encoder import Encoder
 
@@ -48,8 +49,12 @@ class SmoothedLayer(nn.Module):
         self.mix, self.mix_norm = own.mix, own.mix_norm
         self.widen, self.narrow, self.norm = own.widen, own.narrow, own.norm
         self.heads, self.pooling = layer.heads, pooling
+        # Attention only averages the values within a head, so they can be smoothed in advance.
+        head = own.value.out_features // self.heads
+        for_mix = Smoother(torch.cat(inputs[layer.mix]), own.mix, within=head)
+        own.value.weight.copy_(for_mix(own.value.weight.T.contiguous()).T)
+        own.value.bias.copy_(for_mix(own.value.bias[None])[0])
         self.for_attention = Smoother(torch.cat(inputs[layer.key]), own.query, own.key, own.value)
-        self.for_mix = Smoother(torch.cat(inputs[layer.mix]), own.mix)
         self.for_widen = Smoother(torch.cat(inputs[layer.widen]), own.widen)
         # A GELU's large values belong to a few tokens, not channels, so scaling would do harm.
         self.for_narrow = Smoother(torch.cat(inputs[layer.narrow]), own.narrow, scaled=False)
@@ -65,20 +70,20 @@ class SmoothedLayer(nn.Module):
         key = self.key(smooth).view(shape).permute(1, 2, 0)
         value = self.value(smooth).view(shape).permute(1, 0, 2)
         attended = query.bmm(key).softmax(-1).bmm(value).permute(1, 0, 2).flatten(1)
-        mixed = self.mix_norm(hidden + self.mix(self.for_mix(attended)))
+        mixed = self.mix_norm(hidden + self.mix(attended))
         wide = nn.functional.gelu(self.widen(self.for_widen(mixed)))
         return self.norm(mixed + self.narrow(self.for_narrow(wide)))
 
 
 def _inputs(encoder: Encoder, samples: Iterable[list[int]]) -> Inputs:
     inputs: Inputs = defaultdict(list)
-    hooks = [
-        part.register_forward_pre_hook(lambda part, given: inputs[part].append(given[0]))
-        for part in encoder.modules()
-        if isinstance(part, nn.Linear)
-    ]
-    for tokens in samples:
-        encoder(torch.tensor(tokens))
+
+    def note(part: nn.Module, given: tuple[Tensor]) -> None:
+        inputs[part].append(given[0].flatten(0, -2))
+
+    parts = [part for part in encoder.modules() if isinstance(part, nn.Linear)]
+    hooks = [part.register_forward_pre_hook(note) for part in parts]
+    FloatRuntime(encoder, ahead=samples)
     for hook in hooks:
         hook.remove()
     return inputs

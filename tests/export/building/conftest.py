@@ -22,7 +22,7 @@ def write_draft(folder, family="bert", pooling="cls", window="signals", steepnes
         family,
         vocab_size=len(_VOCABULARY),
         hidden_size=WIDTH,
-        num_hidden_layers=2 if pooling == "cls" else 1,
+        num_hidden_layers=1 if pooling == "mean" else 2,
         num_attention_heads=2,
         intermediate_size=64,
         hidden_dim=64,

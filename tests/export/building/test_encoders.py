@@ -12,14 +12,33 @@ from heedful import Detector
 from heedful.bundle import Bundle
 from heedful.runtimes import open_runtime
 from heedful_export.building.build import build
+from heedful_export.building.int8 import Smoother, int8_rows
+from heedful_export.building.smoothed import SmoothedEncoder
+from heedful_export.encoder import Encoder
 
 TEXTS = ["hi", "See you at the Straße?", "я", "what a long day it has been. " * 9]
 RUNTIMES = ["onnx", "executorch"]
 
 
+def error(found, expected):
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
+
+
+@torch.no_grad()
+def pooled(model, tokens, pooling):
+    states = model(torch.tensor([tokens]), output_hidden_states=True).hidden_states
+    if pooling != "query":
+        return (states[-1][0, 0] if pooling == "cls" else states[-1][0].mean(0)).numpy()
+    # The mean goes in as one more token, which asks but is masked from being attended to.
+    joined = torch.cat([states[-2].mean(1, keepdim=True), states[-2]], 1)
+    mask = torch.zeros(1, 1, len(tokens) + 1, len(tokens) + 1)
+    mask[..., 0] = -torch.inf
+    return model.encoder.layer[-1](joined, mask)[0][0, 0].numpy()
+
+
 @pytest.fixture(
     scope="module",
-    params=[("bert", "cls", "joined"), ("distilbert", "mean", "signals")],  # MiniLM is a BERT
+    params=[("bert", "query", "joined"), ("distilbert", "mean", "signals")],  # MiniLM is a BERT
     ids="-".join,
 )
 def built(request, drafter, tmp_path_factory):
@@ -35,9 +54,31 @@ def test_features_match_transformers_from_the_shortest_input_to_the_longest(buil
     engine, random = open_runtime(bundle, runtime), np.random.default_rng(0)
     for length in (bundle.manifest.max_tokens, 2, 3, 17):
         tokens = random.integers(model.config.vocab_size, size=length).tolist()
-        states = model(torch.tensor([tokens])).last_hidden_state[0].detach().numpy()
-        expected = states[0] if bundle.manifest.pooling == "cls" else states.mean(0)
-        assert np.linalg.norm(engine.encode(tokens) - expected) < 0.04 * np.linalg.norm(expected)
+        assert error(engine.encode(tokens), pooled(model, tokens, bundle.manifest.pooling)) < 0.03
+
+
+def test_the_papers_cls_matches_transformers(drafter, tmp_path):
+    model, tokens = drafter(tmp_path, "bert", "cls", "joined"), list(range(1, 100))
+    build(tmp_path, tmp_path, tmp_path, runtimes=["onnx"], texts=TEXTS)
+    expected = pooled(model, tokens, "cls")
+    assert error(open_runtime(Bundle(tmp_path)).encode(tokens), expected) < 0.03
+    smoothed = SmoothedEncoder(Encoder(model, "cls"), 512, [tokens])  # what ExecuTorch is given
+    assert error(smoothed(torch.tensor(tokens)).detach().numpy(), expected) < 0.03
+
+
+def test_smoothing_saves_the_channels_beside_a_huge_one():
+    torch.manual_seed(0)
+    inputs, linear = torch.randn(500, 64), torch.nn.Linear(64, 8).requires_grad_(False)
+    inputs[:, 3] *= 100
+    linear.weight[:, 3] /= 100
+
+    def through_int8(states):
+        rounded = [torch.mul(*int8_rows(matrix)) for matrix in (states, linear.weight)]
+        return torch.nn.functional.linear(*rounded, linear.bias)
+
+    expected, plain = linear(inputs), through_int8(inputs)
+    smoothed = through_int8(Smoother(inputs, linear)(inputs))
+    assert error(smoothed, expected) < error(plain, expected) / 4
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
