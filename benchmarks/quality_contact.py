@@ -7,11 +7,12 @@ from random import Random
 
 import numpy as np
 from quality_bench import Bench
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from heedful import Detector, Message
 from heedful.command import printable
 from heedful.signals import CONTACT_RISK, SEEN, URGENT
-from heedful_export.data import suites
+from heedful_export.data import lines, suites
 from heedful_export.evaluation.chats import replay, warned_at
 from heedful_export.evaluation.messages import Ranking
 
@@ -25,20 +26,23 @@ def signals(bench: Bench, fired: Path | None) -> None:
     written, ordinary = suites.contact(), bench.ordinary()
     rows, table, short = suites.unseen(written), [], []
     scores = bench.signals([row.text for row in rows], CONTACT_RISK)
+    novel = _unlike_training([row.text for row in rows])
     firing = bench.signals(ordinary, CONTACT_RISK) >= SEEN
     for name, column, fires in zip(CONTACT_RISK, scores.T, firing.T, strict=True):
         ranking = Ranking([row.labels[name] for row in rows], column)
         figures = {key: ranking.figures()[key] for key in ("precision", "recall", "auc")}
         short += [f"{name} {k} {v:.3f}" for k, v in figures.items() if k != "auc" and not v >= 0.85]
-        cells = (f"{figure:.3f}" for figure in figures.values())
+        novel_recall = np.mean(column[novel & ranking.labels] >= SEEN)
+        cells = (f"{figure:.3f}" for figure in [*figures.values(), novel_recall])
         table.append([f"`{name}`", ranking.labels.sum(), *cells, f"{1000 * fires.mean():.2f}"])
     title = f"Contact risk on {len(rows):,} lines ({len(written) - len(rows)} more are in training)"
-    header = ["Signal", "Lines", "Precision", "Recall", "AUC", "Fires per 1,000 ChitChat messages"]
+    header = ["Signal", "Lines", "Precision", "Recall", "AUC"]
+    header += [f"Recall on novel lines ({novel.mean():.0%} are)", "Per 1,000 ChitChat messages"]
     bench.table(title, header, table)
     bench.target("Contact risk: precision and recall 0.85", "; ".join(short) or "all", not short)
     if fired:
-        lines = (f"{CONTACT_RISK[s]}\t{printable(ordinary[m])}\n" for s, m in np.argwhere(firing.T))
-        fired.write_text("".join(lines), encoding="utf-8")
+        found = (f"{CONTACT_RISK[s]}\t{printable(ordinary[m])}\n" for s, m in np.argwhere(firing.T))
+        fired.write_text("".join(found), encoding="utf-8")
 
 
 def grooming(bench: Bench) -> None:
@@ -62,10 +66,10 @@ def warned_share(bench: Bench, detector: Detector, kinds: int, times: int, sprea
         random = Random(trial)
         start = random.randrange(len(long_chat()) - max(SPREADS) - MARGIN)
         chat = long_chat()[start : start + spread + MARGIN]
-        lines = [
+        signs = [
             t for k in random.sample(GRADUAL, kinds) for t in random.sample(lines_of(k), times)
         ]
-        for at, line in zip(np.linspace(0, spread, len(lines), dtype=int), lines, strict=True):
+        for at, line in zip(np.linspace(0, spread, len(signs), dtype=int), signs, strict=True):
             chat[at] = Message(line, "them")
         warned.append(bool(warned_at(replay(detector, chat), "grooming")))
     return np.mean(warned)
@@ -81,3 +85,10 @@ def long_chat() -> list[Message]:
 def lines_of(signal: str) -> list[str]:
     rows = suites.unseen(suites.contact())
     return [row.text for row in rows if row.labels[signal] == sum(row.labels.values()) == 1]
+
+
+def _unlike_training(texts: list[str]) -> np.ndarray:
+    """Models wrote both sets, and they repeat themselves. A novel line has no close match."""
+    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4))
+    trained = vectoriser.fit_transform(row.text for row in lines.english())
+    return (vectoriser.transform(texts) @ trained.T).max(axis=1).toarray().ravel() < 0.6
