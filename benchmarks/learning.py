@@ -16,7 +16,7 @@ PARTS = ("gain", "curves", "windows", "corrections", "fit", "scale", "device")
 def main(
     bundle: Annotated[Path | None, typer.Argument(help="Default: the bundled model.")] = None,
     only: Annotated[list[str] | None, typer.Option(help=f"Of: {', '.join(PARTS)}.")] = None,
-    seeds: Annotated[int, typer.Option(min=1, help="Curves use a quarter of them.")] = 20,
+    seeds: Annotated[int, typer.Option(min=1, help="For gain. Curves and windows use 3.")] = 20,
 ) -> None:
     """Print Markdown tables."""
     import learning_corrections
@@ -29,8 +29,8 @@ def main(
     detector = Detector.load(bundle)
     parts = {
         "gain": lambda: learning_fleet.gain(detector.model, seeds),
-        "curves": lambda: learning_fleet.curves(detector.model, max(seeds // 4, 1)),
-        "windows": lambda: learning_windows.feedback(detector, max(seeds // 4, 1)),
+        "curves": lambda: learning_fleet.curves(detector.model, min(seeds, 3)),
+        "windows": lambda: learning_windows.feedback(detector, min(seeds, 3)),
         "corrections": lambda: learning_corrections.repeats(detector),
         "fit": lambda: learning_speed.fit(detector.model),
         "scale": lambda: learning_speed.scale(detector.model),

@@ -49,19 +49,19 @@ def quality(detector: Detector, weights, matches: list[Chat]) -> tuple[float, fl
     return roc_auc_score(labels, levels), warned[labels].mean(), warned[~labels].mean()
 
 
-def feedback(detector: Detector, seeds: int, tested: int = 1) -> Iterator[tuple]:
+def feedback(detector: Detector, seeds: int) -> Iterator[tuple]:
     """Devices hold matches with even ids. The odd ones test, in pairs of the same length."""
     model = copy.copy(detector.model)
     model.read = functools.cache(detector.model.read)
     detector, sides = Detector(model, detector.settings), ([], [])
     for match in suites.conda_matches():
         sides[int(match.name.split()[1]) % 2].append(match)
-    test = suites.match_lengths(sides[tested])
+    test = suites.match_lengths(sides[1])
     yield "Feedback", "Plan", "Devices", f"AUC on {len(test)} matches", "Recall", "False warnings"
     yield "None", "", "", *quality(detector, model.heads[KIND], test)
     for name, reports in (("On warnings", False), ("On warnings, and reports", True)):
         held = [answers(detector, match, reports) for match in sides[0]]
-        for plan, devices in ((WholeDevice(), 10_000), (WholeDevice(), 50_000), (DpSgd(), 2_000)):
+        for plan, devices in ((WholeDevice(), 10_000), (DpSgd(), 2_000)):
             training, hands = Training(model.bundle, KIND, plan), held * (devices // len(held) + 1)
             heads = [
                 [*run_fleet(training, hands.__getitem__, devices, 20, s)] for s in range(seeds)

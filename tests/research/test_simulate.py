@@ -41,7 +41,8 @@ def simulate(*arguments):
 
 
 @pytest.mark.parametrize(
-    "options", [["--devices", 4000], ["--devices", 200, "--plan", "dp-sgd", "--epsilon", 20]]
+    "options",
+    [["--devices", 4000], ["--devices", 300, "--plan", "dp-sgd", "--epsilon", 20, "--rounds", 10]],
 )
 def test_a_fleet_learns_the_slang(data, options):
     result = json.loads(simulate("--data", data, *options, "--json"))

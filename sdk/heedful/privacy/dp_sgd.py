@@ -39,8 +39,8 @@ class DpSgd:
     fits: int = 10
     steps: int = 20
     sampling_rate: float = 0.25
-    clip: float = 1.0
-    learning_rate: float = 0.5
+    clip: float = 0.3
+    learning_rate: float = 0.05
     batch: float = 1.0  # sums are divided by this. The true batch size would leak the row count
 
     def __post_init__(self) -> None:
@@ -60,19 +60,19 @@ class DpSgd:
 
     def fit(self, private: Batch, public: Batch, random: Randomness) -> Floats:
         """The noisy change to a head. Public rows are neither clipped nor noised."""
-        rows, width = private.inputs.shape
-        sampled = random.uniform(self.steps * rows).reshape(self.steps, rows) < self.sampling_rate
+        (rows, width), anchors = private.inputs.shape, len(public.labels)
         noises = random.normal(self.steps * width).reshape(self.steps, width)
         noises = (noises * (self.noise * self.clip)).astype(np.float32)
-        # Clipping a row's error to `bounds` clips its gradient; a bound of 0 leaves the row out.
-        bounds = sampled * (self.clip / (np.linalg.norm(private.inputs, axis=1) + 1e-6))
-        anchors = public.inputs / max(len(public.inputs), 1)
-        change = np.zeros(width, np.float32)
-        for bound, noise in zip(bounds, noises, strict=True):
-            # Unlike `clip`, these also bound an error that is not a number.
-            errors = np.fmax(np.fmin(private.errors(change), bound), -bound)
-            total = errors @ private.inputs + public.errors(change) @ anchors + noise
-            change -= self.learning_rate / self.batch * total
+        # Clipping a row's error to its bound clips its gradient. A bound of 0 leaves the row out.
+        sampled = random.uniform(self.steps * rows).reshape(self.steps, rows) < self.sampling_rate
+        bounds = np.ones((self.steps, rows + anchors), np.float32)
+        bounds[:, :rows] = sampled * (self.clip / (np.linalg.norm(private.inputs, axis=1) + 1e-6))
+        both = Batch(*map(np.concatenate, zip(private, public, strict=True)))
+        weighted = np.concatenate([private.inputs, public.inputs / max(anchors, 1)])
+        change, rate = np.zeros(width, np.float32), self.learning_rate / self.batch
+        for low, high, noise in zip(-bounds, bounds, noises, strict=True):
+            # Unlike `np.clip`, these also bound an error that is not a number.
+            change -= rate * (np.fmax(np.fmin(both.errors(change), high), low) @ weighted + noise)
         return change
 
     def encode(self, change: Floats) -> bytes:
@@ -94,17 +94,16 @@ class DpSgd:
             raise Refusal("norm", f"an update's norm must be at most {self.limit(width):.4g}")
 
     def decode(self, payload: bytes, seed: bytes, width: int) -> Floats:
-        """The change, in units of what one clipped row would move it in every step's sample."""
+        """The change, as a mean gradient of `batch` rows a step, in units of `clip`."""
         self.check(payload, width)
-        unit = self.learning_rate / self.batch * self.clip * self.steps * self.sampling_rate
-        return np.frombuffer(payload, "<f4") / unit
+        return np.frombuffer(payload, "<f4") / (self.learning_rate * self.clip * self.steps)
 
     def size(self, width: int) -> int:
         return 4 * width
 
     def variance(self, width: int) -> float:
         """Of the noise in one decoded update, summed over its coordinates."""
-        return width * self.noise**2 / (self.steps * self.sampling_rate**2)
+        return width * self.noise**2 / (self.steps * self.batch**2)
 
     def spent(self, releases: Sequence[object]) -> float:
         """What protects a whole device protects each of its rows too, so the two add up."""

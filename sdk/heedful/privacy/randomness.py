@@ -29,7 +29,7 @@ class Randomness:
     def normal(self, count: int) -> Doubles:
         """Standard normals, by the Box-Muller transform."""
         first, second = self.uniform(count + count % 2).reshape(2, -1)
-        radius, angle = np.sqrt(-2 * np.log1p(-first)), 2 * np.pi * second
+        radius, angle = np.sqrt(-2 * np.log1p(-first)), (2 * np.pi * second).astype(np.float32)
         return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)])[:count]
 
 

@@ -45,8 +45,8 @@ class Shelf:
         return [s.name for s in self._open_slots() if s.history.position]
 
     def forget(self, name: str | None) -> None:
-        for slot in self._open_slots():
-            if name is None or slot.name == name:
+        for slot in self._open_slots() if name is None else [self._slots.get(name)]:
+            if slot is not None:
                 self._close(slot)
 
     def changed(self, slot: Slot) -> None:

@@ -17,7 +17,7 @@ STRATEGIES = ("fedavg", "fedavgm", "fedadam")
 
 STEP = 8.0  # how far a cohort with no noise would move the head, for a gradient of length 1
 HALF_STEP_NOISE = 1.0  # the variance of a cohort's mean, in all, at which it moves half as far
-ANCHOR = 1.0  # the weight of the public rows beside a cohort's
+ANCHOR = 3.0  # the weight of the public rows beside a cohort's
 
 
 class Training:

@@ -91,7 +91,7 @@ def test_rows_are_sampled_at_the_rate_that_the_accountant_assumes():
     class Quiet(DpSgd):
         noise = 0.0
 
-    plan = Quiet(steps=1, learning_rate=1, sampling_rate=0.25)
+    plan = Quiet(steps=1, clip=1, learning_rate=1, sampling_rate=0.25)
     rows = Batch(np.ones((8000, 1), np.float32), np.full(8000, -50, np.float32), np.ones(8000))
     change = plan.fit(rows, batch(0, 1), Randomness.for_simulation(0))
     assert change[0] == pytest.approx(2000, rel=0.06)

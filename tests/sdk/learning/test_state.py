@@ -2,6 +2,7 @@
 
 import copy
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -178,6 +181,33 @@ def test_a_new_encoder_keeps_warnings_and_consent_but_no_features(load, pristine
         assert detector.score(insults) == pristine.score(insults)
 
 
+def test_a_joined_window_learns_but_its_tokens_are_never_written(pristine, folder, insults):
+    def joined():
+        model, head = copy.copy(pristine.model), pristine.model.heads["abuse"]
+        model.manifest = replace(model.manifest, window_features="joined", signals=["abuse"])
+        model.bundle = copy.copy(model.bundle)
+        model.bundle.manifest = model.manifest
+        model.bundle.warmup = lambda name: pristine.model.bundle.warmup("abuse")
+        model.use({"abuse": head, "bullying": head})
+        return Detector(model, replace(pristine.settings, thresholds={"bullying": 0.5}), folder)
+
+    with joined() as detector:
+        chat = detector.conversation("sam")
+        [warning] = chat.replay(map(Message, insults)).warnings
+    with joined() as detector:
+        chat = detector.conversation("sam")
+        chat.report(kind="bullying")
+        assert detector.privacy().feedback == 0  # the window's text went with the process
+        before = detector.conversation("before").replay(map(Message, insults)).risks
+        chat.warning_feedback(warning, right=False)
+        chat.message_feedback("hello", hurt=False)
+        after = detector.conversation("after").replay(map(Message, insults)).risks
+    assert after["bullying"] < before["bullying"]
+    tokens = pristine.model.read(insults[0]).tokens
+    for trace in (",".join(map(str, tokens)).encode(), np.array(tokens).tobytes()):
+        assert trace not in on_disk(folder)
+
+
 def test_detection_goes_on_while_the_file_is_locked(load, folder, threat, monkeypatch):
     monkeypatch.setattr(database, "LOCK_SECONDS", 0.01)
     detector = load()
@@ -219,6 +249,21 @@ def test_state_from_a_later_release_is_refused(load, folder, file):
         connection.execute("PRAGMA user_version = 2")
     with pytest.raises(StateError, match="upgrade heedful"):
         load()
+
+
+def test_state_of_format_1_still_opens(load, folder):
+    shutil.copytree(Path(__file__).with_name("format_1"), folder)
+    detector = load(retention_days=1e6)
+    chat = detector.conversation("sam")
+    [warning] = chat.warnings
+    assert (warning.kind, warning.evidence.message_ids, warning.urgent) == (
+        "bullying",
+        ("m2",),
+        True,
+    )
+    chat.received("the bus was late again", "sam", "m1")
+    assert chat.received("hello").id == 3
+    assert (detector.privacy().spent, detector.device.pending().round) == (4, 7)
 
 
 def test_an_id_that_cannot_be_stored_is_refused_at_once(load):
