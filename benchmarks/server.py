@@ -1,7 +1,4 @@
-"""The server's cost, beside a stock SuperLink's, all on loopback: python benchmarks/server.py
-
-python benchmarks/server.py [POSTGRESQL_URL]    (an empty database; its own CPU is not counted)
-"""
+"""The server's cost beside a stock SuperLink's, on loopback: python benchmarks/server.py"""
 
 import os
 import socket
@@ -15,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from heedful import DpSgd
 from heedful.bundle import Bundle
 from heedful.learning.task import bundle_id
 from heedful.sharing import Server, wire
@@ -132,16 +128,16 @@ def superlink(folder):
     return np.diff(readings, axis=0)[0] / (LINK_ROUNDS * NODES)
 
 
-def gateway(folder, plan, database):
+def gateway(folder, plan):
     """One round. Each device checks in, then sends an update, each on a new connection."""
-    port, state, validation = free_port(), folder / "state", folder / "validation.csv"
+    port, state, validation = free_port(), folder / plan, folder / "validation.csv"
     rows = [f"{text.replace(',', '')},{hurt}" for part in messages() for text, hurt in part]
     validation.write_text("\n".join(["text,label", *rows]))
     options = ["--state", state, "--port", port, "--cohort", DEVICES, "--plan", plan]
-    options += ["--validation", validation, *(["--database", database] if database else [])]
+    options += ["--validation", validation]
     with running([sys.executable, "-m", "heedful_server", "run", *options]) as server:
         until(lambda: listens(port))
-        store, bundle = Store(Settings(state=state, database=database)), bundle_id(Bundle())
+        store, bundle = Store(Settings(state=state)), bundle_id(Bundle())
         key, random = store.key(), np.random.default_rng(0)
 
         def check_in(name):
@@ -150,9 +146,11 @@ def gateway(folder, plan, database):
 
         def device(number):
             client, reply = check_in(number)
-            noise = DpSgd().encode(random.normal(size=WIDTH))
+            payload = bytes([number % 16])
+            if plan == "dp-sgd":
+                payload = reply.offer.plan.encode(random.normal(size=WIDTH))
             path = wire.UPDATE.format(bundle=bundle, head="abuse", round=reply.offer.round)
-            receipt = client.request(path, noise if plan == "dp-sgd" else bytes([number % 16]))
+            receipt = client.request(path, payload)
             assert wire.read_receipt(receipt).receipt == "counted"
 
         round, began, before = check_in("first")[1].offer.round, time.monotonic(), cpu([server])
@@ -164,12 +162,12 @@ def gateway(folder, plan, database):
         return (cpu([server]) - before) / DEVICES, peak, time.monotonic() - began
 
 
-def main(database=None):
+def main():
     with tempfile.TemporaryDirectory() as name:
         alone, whole = superlink(Path(name))
         print(f"SuperLink: {alone * 1e3:.0f} ms an update; {whole * 1e3:.0f} with its ServerApp")
         for plan in ("whole-device", "dp-sgd"):
-            each, peak, seconds = gateway(Path(name), plan, database)
+            each, peak, seconds = gateway(Path(name), plan)
             print(
                 f"{plan}: {each * 1e3:.2f} ms an update, 1/{alone / each:.0f} of the link alone, "
                 f"1/{whole / each:.0f} of both; {DEVICES:,} in {seconds:.0f} s; peak {peak:.0f} MB"
@@ -177,4 +175,4 @@ def main(database=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -104,6 +104,13 @@ def test_a_looser_plan_or_an_unknown_head_is_not_answered(mock, phone, asked):
     assert (mock.posts(), detector.privacy().spent) == ([], 0)
 
 
+def test_the_server_cannot_lengthen_a_fit_to_time_it(mock, phone):
+    detector = phone(plan=DpSgd(steps=10))
+    for steps, status in ((200, "checked"), (10, "sent")):
+        mock.says(offer=offer(plan=DpSgd(steps=steps)))
+        assert detector.contribute(mock.server, now=True).status == status
+
+
 def test_a_lost_reply_is_followed_by_the_same_bytes_after_a_restart(serve, mock, phone):
     site, losing = serve(plan="dp-sgd"), [True]
 

@@ -110,6 +110,9 @@ def _take_part(
         outcome.reason = "no update is due"
     elif offer is None:
         outcome.reason = "the server wants no update from this device for now"
+    elif getattr(offer.plan, "steps", None) != getattr(device.status().plan, "steps", None):
+        # A server that set the length of a fit could read a device's row count off its timing.
+        outcome.reason = "the server's privacy plan is not this app's"
     else:
         weights = _head(device, offer.head)
         task = Task(device.bundle_id, offer.round, offer.head, offer.plan, weights, offer.seed)
