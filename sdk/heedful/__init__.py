@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from heedful.advice import ACTIONS, CATALOGUE
-from heedful.conversation import Conversation
-from heedful.detector import Detector
 from heedful.errors import BundleError, HeedfulError, InputError, LimitError
 from heedful.message import Message
 from heedful.report import Report
 from heedful.results import ChatWarning, Evidence, Result, Summary
 from heedful.state import StateError
 
-# An app that only scores messages never pays for importing these.
+# Imported when first used: a command's --help needs no numpy, and scoring needs no network.
 _LAZY = {
+    "Conversation": "conversation",
+    "Detector": "detector",
     "DpSgd": "privacy.plans",
     "WholeDevice": "privacy.plans",
     "Preview": "privacy.status",
@@ -23,6 +23,8 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from heedful.conversation import Conversation
+    from heedful.detector import Detector
     from heedful.privacy.plans import DpSgd, WholeDevice
     from heedful.privacy.status import Preview, PrivacyStatus
     from heedful.sharing import Outcome, Server

@@ -108,7 +108,7 @@ class Detector:
         self.device.opt_out()
 
     def privacy(self) -> PrivacyStatus:
-        return self.device.status()
+        return self.device.status(self._learner().feedback.count())
 
     def preview(self) -> Preview:
         """What an update holds, to show the user. This spends nothing."""

@@ -59,7 +59,8 @@ class Device:
                 account.latest = None if account.pending else account.latest
                 account.opted_in = account.pending = False
 
-    def status(self) -> PrivacyStatus:
+    def status(self, feedback: int = 0) -> PrivacyStatus:
+        """This does not count the feedback itself: a server could time that."""
         account = self._account()
         plan, at = account.plan, account.release_at if account.opted_in else None
         spent = plan.epsilon if account.damaged else plan.spent(account.releases)
@@ -71,7 +72,7 @@ class Device:
             release_date=None if at is None else date.fromtimestamp(at),
             releases=len(account.releases),
             due=_may_answer(account, plan, now=False),
-            feedback=self._learner.feedback.count(),
+            feedback=feedback,
             damaged=account.damaged,
         )
 

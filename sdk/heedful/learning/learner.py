@@ -4,9 +4,11 @@ import hashlib
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
+from heedful.bundle import Bundle
 from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.history import History, Moment
@@ -28,7 +30,6 @@ class Learner:
         self.feedback = Feedback(folder.database, snapshot.encoding(model), retention_days)
         self.bundle_id = bundle_id(model.bundle)
         self._lock = threading.RLock()
-        self._likenesses: dict[str, Likeness] = {}
         self.versions = dict.fromkeys(model.heads, 0)
         released = {}
         for head in model.heads:
@@ -113,11 +114,13 @@ class Learner:
         answers = {h: self.feedback.rows(h, len(shared[h]) - 1, prefixes=False) for h in heads}
         if not any(len(rows.labels) for rows in answers.values()):
             return None
-        if (first := heads[0]) not in self._likenesses:
-            public, _ = self.model.bundle.warmup(first)
-            free = ~fixed(self.model.bundle, first, public.shape[1])
-            self._likenesses[first] = Likeness(public.sum(axis=0) / max(len(public), 1), free)
-        return Correction.fit(answers, shared, self._likenesses[first], freedom)
+        return Correction.fit(answers, shared, _likeness(self.model.bundle, heads[0]), freedom)
 
     def _key(self, head: str) -> str:
         return f"head {self.bundle_id} {head}"
+
+
+@lru_cache(maxsize=4)
+def _likeness(bundle: Bundle, head: str) -> Likeness:
+    public, _ = bundle.warmup(head)
+    return Likeness(public.sum(axis=0) / max(len(public), 1), ~fixed(bundle, head, public.shape[1]))

@@ -117,5 +117,6 @@ class DpSgd:
         return (
             isinstance(asked, DpSgd)
             and asked.epsilon <= self.epsilon
+            and asked.steps <= self.steps  # a longer fit could show the row count in its time
             and self.spent([*releases, asked]) <= self.epsilon
         )

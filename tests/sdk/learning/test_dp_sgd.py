@@ -78,6 +78,7 @@ def test_the_budget_adds_up_over_fits_and_plans():
     assert 0.99 < plan.spent([plan] * plan.fits) <= 1
     assert not plan.allows(plan, [plan] * plan.fits)
     assert not plan.allows(plan, [WholeDevice(1)])
+    assert not plan.allows(DpSgd(steps=200), [])
     assert not WholeDevice().allows(WholeDevice(), [plan])
 
 
