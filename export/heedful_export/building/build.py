@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import shutil
 import tempfile
 import warnings
@@ -14,11 +13,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from heedful.bundle import HEADS, WARMUP, Bundle, seal
-from heedful.errors import BundleError, InputError
+from heedful.errors import InputError
 from heedful.manifest import Manifest
-from heedful.model import Model
 from heedful.runtimes import ENCODERS
-from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY, Tokeniser
+from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY
 from heedful_export.building import drift
 from heedful_export.building.folder import check_replaceable, copy_bundle
 from heedful_export.building.smoothed import SmoothedEncoder
@@ -27,7 +25,6 @@ from heedful_export.encoder import Encoder, load_pretrained
 _PROBE = "Nobody likes you, so don't come to school tomorrow!"
 _PACKAGES = {"onnx": "onnxruntime", "executorch": "executorch"}
 _SMOOTHING_TEXTS = 300
-_JOINED_WINDOWS = 100  # each is up to 512 tokens, so fewer are checked than messages
 
 
 def build(
@@ -54,14 +51,14 @@ def build(
         exact = Encoder(load_pretrained(encoder), draft.manifest.pooling).eval()
         manifest = _describe(exact, draft)
         # Always our own lines: nothing of the caller's texts may end up in the weights.
-        samples = _pieces(draft.tokeniser(), drift.sample_texts(_SMOOTHING_TEXTS, seed=1))
+        samples = drift.pieces(draft.tokeniser(), drift.sample_texts(_SMOOTHING_TEXTS, seed=1))
         smoothed = SmoothedEncoder(exact, manifest.max_tokens, samples)
         with _quiet():
             for name in runtimes:
                 exporter = import_module(f"heedful_export.building.{name}")
                 exporter.export(smoothed, folder / ENCODERS[name])
         seal(folder, replace(manifest, runtimes={n: version(_PACKAGES[n]) for n in runtimes}))
-        drifts = _check_drift(Bundle(folder), exact, texts)
+        drifts = drift.check(Bundle(folder), exact, texts)
         copy_bundle(folder, out)
     return drifts
 
@@ -94,35 +91,11 @@ def _describe(exact: Encoder, draft: Bundle) -> Manifest:
         raise InputError(
             f"max_tokens must be from {PIECE + 2} to {longest}, got {manifest.max_tokens}"
         )
-    probe = _pieces(tokeniser, [_PROBE])[0]
+    probe = drift.pieces(tokeniser, [_PROBE])[0]
     features = drift.FloatRuntime(exact).encode(probe).tolist()
     return replace(
         manifest, encoder=digest.hexdigest(), probe_tokens=probe, probe_features=features
     )
-
-
-def _pieces(tokeniser: Tokeniser, texts: Sequence[str]) -> list[list[int]]:
-    return [piece for text in texts for piece in tokeniser.pieces(tokeniser.read(text)[0])]
-
-
-def _check_drift(bundle: Bundle, exact: Encoder, texts: Sequence[str]) -> dict[str, float]:
-    models = {name: Model(bundle, name) for name in bundle.manifest.runtimes}
-    first, drifts = next(iter(models.values())), dict.fromkeys(models, 0.0)
-    reference = drift.FloatRuntime(exact, ahead=_pieces(first.tokeniser, texts))
-    checks = [(drift.scores, texts)]
-    if bundle.manifest.window_features == "joined" and first.window_heads.names:
-        checks.append((drift.joined_risks, texts[:_JOINED_WINDOWS]))
-    for measure, sample in checks:
-        expected = measure(first, sample, reference)
-        for name, model in models.items():
-            found = drift.drift(measure(model, sample), expected)
-            if not found <= float(os.environ.get("HEEDFUL_DRIFT", drift.TOLERANCE)):
-                raise BundleError(
-                    f"on {name}, scores drift from float32 by {found:.3f}, and the limit is "
-                    f"{drift.TOLERANCE}: train the heads with more regularisation"
-                )
-            drifts[name] = max(drifts[name], found)
-    return drifts
 
 
 @contextmanager

@@ -9,14 +9,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from heedful.bundle import Bundle
+from heedful.errors import BundleError
 from heedful.heads import Floats, sigmoid
 from heedful.joined import JoinedWindow
 from heedful.model import Model
 from heedful.runtimes import Runtime
+from heedful.text.tokeniser import Tokeniser
 from heedful_export.encoder import Encoder
 
 TOLERANCE, SHARE = 0.02, 0.99
 _BATCH = 32
+_JOINED_WINDOWS = 100  # each is up to 512 tokens, so fewer are checked than messages
 _LINES = Path(__file__).parents[1] / "lines"
 
 
@@ -65,6 +69,31 @@ def sample_texts(count: int = 1000, seed: int = 0) -> list[str]:
     files = (path.read_text(encoding="utf-8") for path in sorted(_LINES.glob("*.tsv")))
     texts = [line.split("\t")[-1] for file in files for line in file.splitlines()[1:]]
     return random.Random(seed).sample(texts, count)
+
+
+def pieces(tokeniser: Tokeniser, texts: Sequence[str]) -> list[list[int]]:
+    return [piece for text in texts for piece in tokeniser.pieces(tokeniser.read(text)[0])]
+
+
+def check(bundle: Bundle, exact: Encoder, texts: Sequence[str]) -> dict[str, float]:
+    """Each runtime's drift on `texts`, if all are within the tolerance."""
+    models = {name: Model(bundle, name) for name in bundle.manifest.runtimes}
+    first, drifts = next(iter(models.values())), dict.fromkeys(models, 0.0)
+    reference = FloatRuntime(exact, ahead=pieces(first.tokeniser, texts))
+    checks = [(scores, texts)]
+    if bundle.manifest.window_features == "joined" and first.window_heads.names:
+        checks.append((joined_risks, texts[:_JOINED_WINDOWS]))
+    for measure, sample in checks:
+        expected = measure(first, sample, reference)
+        for name, model in models.items():
+            found = drift(measure(model, sample), expected)
+            if not found <= TOLERANCE:
+                raise BundleError(
+                    f"on {name}, scores drift from float32 by {found:.3f}, and the limit is "
+                    f"{TOLERANCE}: train the heads with more regularisation"
+                )
+            drifts[name] = max(drifts[name], found)
+    return drifts
 
 
 def _on(runtime: Runtime | None, model: Model) -> Model:
