@@ -14,7 +14,8 @@ from heedful_export.training.batches import Batch, Pieces, by_length, highest
 from heedful_export.training.corpus import Example
 from heedful_export.training.hardware import DEVICE, fast_arithmetic
 
-_PENALTY = 1.0  # on the squared weights of standardised features, as scikit-learn's C = 0.5
+# On the squared weights of standardised features. It is high, as steep heads magnify int8 noise.
+_PENALTY = 20.0
 
 
 def pieces_of(tokeniser: Tokeniser, text: str) -> Pieces:
