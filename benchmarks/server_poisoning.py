@@ -26,8 +26,9 @@ def released_head(messages, training, gate, hands, hostile, seed):
     """The last head released, and how many were."""
     random, weights, state, releases = Randomness.for_simulation(seed), training.start, b"", 0
     every_byte = [bytes([number]) for number in range(training.plan.choices)]
-    for round, cohort in enumerate(np.array_split(np.array(hands), ROUNDS), 1):
-        uphill = gradient(messages.take(cohort.ravel()), weights, training.space)
+    for round in range(1, ROUNDS + 1):
+        cohort = hands[round - 1 :: ROUNDS]
+        uphill = gradient(messages.take(np.concatenate(cohort)), weights, training.space)
         changes = []
         for number, hand in enumerate(cohort):
             task = training.task(round, weights, f"{seed} {round} {number}".encode())
