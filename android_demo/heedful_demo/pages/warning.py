@@ -21,10 +21,10 @@ def warning_card(app: "Demo", chat: Chat, warning: ChatWarning) -> Row:
     words, colours, actions = app.wording, look.colours, _actions(app, chat, warning)
     headline, *sentences = (words[code] for code in warning.advice if code not in ACTIONS)
     count = len(warning.evidence.message_ids)
-    seen = ", ".join(words[signal] for signal in warning.evidence.signals)
+    seen = "".join(f"\n•  {words[signal]}" for signal in warning.evidence.signals)
     evidence = Tap(
         column(
-            Text(f"What we noticed: {seen}.", 14) if seen else None,
+            Text(f"What we noticed:{seen}", 14) if seen else None,
             Text(
                 f"See the {count} messages" if count > 1 else "See the message", 14, colours.accent
             ),
