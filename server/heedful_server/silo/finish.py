@@ -94,8 +94,8 @@ def _refuse_if_worse(report: Report) -> None:
     for name, (old, new) in report.items():
         if fault := shortfall(old, new, PUBLIC_SLACK):
             raise BundleError(
-                f"the result is worse than its base on {name}, whose {fault}: train with a lower "
-                "learning-rate or a robust strategy, or test on your own rows with --validation"
+                f"the result is worse than its base on {name}, whose {fault}: "
+                "train with a lower learning-rate, or with a robust strategy"
             )
 
 

@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from heedful import Detector
 from heedful.bundle import Bundle
 from heedful.errors import BundleError, HeedfulError, InputError
 from heedful.window import BLOCKS
+from heedful_export.data.rows import Row
+from heedful_export.training.corpus import SOURCES
 from heedful_export.training.recipe import Recipe
 from heedful_server.silo import cli, launch
 from heedful_server.silo.base import Base
@@ -32,7 +35,17 @@ def forged(step, weight=1):
 
 
 @pytest.fixture
-def build(tmp_path, recipe):
+def build(tmp_path, recipe, monkeypatch):
+    """The public lines are swapped for some in the tiny encoder's few words."""
+    lines = [
+        Row(
+            f"{word} {a} {b}", {"abuse": float(word == "idiot"), "secrecy": float(word == "secret")}
+        )
+        for word in ("idiot", "secret", "good")
+        for a, b in product(["you", "are", "so", "the", "game", "school", "today", "we"], repeat=2)
+    ]
+    monkeypatch.setitem(SOURCES, "lines", lambda: lines)
+
     def run(result, base, validation=None):
         finish(
             Result.read(result), Base(base), tmp_path / "new", Recipe.read(str(recipe)), validation
@@ -63,8 +76,14 @@ def test_the_whole_encoder_learns_and_builds_into_a_bundle_that_warns(
 def test_frozen_words_stay_as_they_are(federate, silo, labelled, draft):
     nodes = [silo(labelled(name, 20), base=draft) for name in ("north", "south")]
     result = federate(nodes, base=str(draft), rounds=1, steps=1, freeze_words=True)
-    change = Result.read(result).change
-    assert (change == 0).sum() == Learner(Base(draft), ("abuse",)).encoder.words.weight.numel()
+    learner = Learner(Base(draft), ("abuse",))
+    words, positions = (
+        learner.encoder.words.weight.clone(),
+        learner.encoder.positions.weight.clone(),
+    )
+    learner.load(Result.read(result).change)
+    assert learner.encoder.words.weight.equal(words)
+    assert not learner.encoder.positions.weight.equal(positions)
 
 
 def test_a_window_head_learns_from_conversations(federate, silo, conversations, bundle, build):
