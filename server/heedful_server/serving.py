@@ -116,6 +116,4 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         fix = "choose another --host or --port"
-        raise InputError(
-            f"cannot listen on {host}, port {port} ({error.strerror}): {fix}"
-        ) from None
+        raise InputError(f"cannot listen on {host}: {error.strerror}: {fix}") from None
