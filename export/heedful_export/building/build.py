@@ -20,6 +20,7 @@ from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY
 from heedful_export.building import drift
 from heedful_export.building.folder import check_replaceable, copy_bundle
 from heedful_export.building.smoothed import SmoothedEncoder
+from heedful_export.building.soften import soften_heads
 from heedful_export.encoder import Encoder, load_pretrained
 
 _PROBE = "Nobody likes you, so don't come to school tomorrow!"
@@ -34,10 +35,12 @@ def build(
     *,
     runtimes: Sequence[str] = tuple(ENCODERS),
     texts: Sequence[str] | None = None,
+    soften: bool = False,
 ) -> dict[str, float]:
     """Write a bundle, or raise and write nothing. Returns each runtime's drift on `texts`.
 
     `heads` is a bundle, or a draft of one that is not sealed. It may also be `out`.
+    Training, which fits thresholds afterwards, may `soften` heads that drift a little too far.
     """
     if not runtimes or set(runtimes) - set(ENCODERS):
         raise InputError(f"a runtime is {' or '.join(ENCODERS)}, got {', '.join(runtimes)!r}")
@@ -58,7 +61,10 @@ def build(
                 exporter = import_module(f"heedful_export.building.{name}")
                 exporter.export(smoothed, folder / ENCODERS[name])
         seal(folder, replace(manifest, runtimes={n: version(_PACKAGES[n]) for n in runtimes}))
-        drifts = drift.check(Bundle(folder), exact, texts)
+        reference = drift.FloatRuntime(exact, ahead=drift.pieces(draft.tokeniser(), texts))
+        if soften:
+            soften_heads(Bundle(folder), reference, texts)
+        drifts = drift.check(Bundle(folder), reference, texts)
         copy_bundle(folder, out)
     return drifts
 

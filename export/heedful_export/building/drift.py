@@ -75,11 +75,10 @@ def pieces(tokeniser: Tokeniser, texts: Sequence[str]) -> list[list[int]]:
     return [piece for text in texts for piece in tokeniser.pieces(tokeniser.read(text)[0])]
 
 
-def check(bundle: Bundle, exact: Encoder, texts: Sequence[str]) -> dict[str, float]:
+def check(bundle: Bundle, reference: Runtime, texts: Sequence[str]) -> dict[str, float]:
     """Each runtime's drift on `texts`, if all are within the tolerance."""
     models = {name: Model(bundle, name) for name in bundle.manifest.runtimes}
     first, drifts = next(iter(models.values())), dict.fromkeys(models, 0.0)
-    reference = FloatRuntime(exact, ahead=pieces(first.tokeniser, texts))
     checks = [(scores, texts)]
     if bundle.manifest.window_features == "joined" and first.window_heads.names:
         checks.append((joined_risks, texts[:_JOINED_WINDOWS]))

@@ -42,6 +42,26 @@ def test_a_drifting_bundle_is_refused_and_the_earlier_one_kept(drafter, draft, t
     assert not (tmp_path / "new").exists()
 
 
+def test_softening_scales_only_the_head_that_drifts_and_says_so(draft, tmp_path, caplog):
+    texts, heads = sample_texts(100), dict(np.load(draft / "heads.npz"))
+    quick(draft, draft, tmp_path / "out")
+    model = Detector.load(tmp_path / "out").model
+    middle = np.mean([model.read(text).features[0] for text in texts], axis=0)
+    heads["threat"][-1] = -middle @ heads["threat"][:-1]
+    with pytest.raises(BundleError, match="drift from float32"):
+        for _ in range(20):  # steeper, until it is just refused
+            heads["threat"] *= 1.5
+            np.savez(draft / "heads.npz", **heads)
+            quick(draft, draft, tmp_path / "out", texts)
+    build(draft, draft, tmp_path / "out", runtimes=["onnx"], texts=texts, soften=True)
+    softened = Bundle(tmp_path / "out").heads()
+    factor = softened["threat"][0] / heads["threat"][0]
+    assert 0.5 < factor < 0.9
+    np.testing.assert_allclose(softened["threat"], factor * heads["threat"], rtol=1e-5)
+    np.testing.assert_allclose(softened["insult"], heads["insult"], rtol=1e-5)
+    assert f"scaled threat by {factor:.2f}" in caplog.text
+
+
 def test_drift_in_the_joined_window_alone_is_refused(drafter, tmp_path):
     drafter(tmp_path, window="joined")
     heads = dict(np.load(tmp_path / "heads.npz"))
