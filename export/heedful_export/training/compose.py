@@ -24,10 +24,10 @@ Ordinary = Callable[[int], list[Reading]]  # that many consecutive messages of a
 
 
 def bullying(pool: Pool, ordinary: Ordinary, chance: random.Random) -> list[Turn]:
-    """Positive at a hurtful message, after two from one sender, and in a pile-on."""
+    """Positive at a hurtful message, after three from one sender, and in a pile-on."""
     people = chance.choice([1, 1, 1, 3, 12])
     bullies, start = chance.choice([1, people]), chance.randrange(25)
-    rate, most = chance.uniform(0.15, 0.9), chance.choice([1, 1, 2, 4, 12])
+    rate, most = chance.uniform(0.15, 0.9), chance.choice([1, 2, 2, 4, 12])
     turns: list[Turn] = []
     hurtful: list[tuple[int, int]] = []  # when, and from whom
     for at, reading in enumerate(ordinary(50)):
@@ -37,8 +37,8 @@ def bullying(pool: Pool, ordinary: Ordinary, chance: random.Random) -> list[Turn
             hurtful.append((at, sender))
         theirs = sum(who == sender and at - when < 12 * people for when, who in hurtful)
         lately = [when for when, _ in hurtful if at - when < 6]
-        positive = theirs >= 2 or len(lately) >= 3 or at in lately
-        turns.append(Turn(str(sender), reading, positive or (False if len(hurtful) < 2 else None)))
+        positive = theirs >= 3 or len(lately) >= 4 or at in lately
+        turns.append(Turn(str(sender), reading, positive or (False if len(hurtful) < 3 else None)))
     return turns
 
 

@@ -32,7 +32,7 @@ class Normaliser:
         known, words = self.lexicon.costs, []
         for typed in _SPELLING.findall(text):
             word = typed.lower()
-            if word in known or len(word) == 1:
+            if word in known or (len(word) == 1 and word.isascii()):
                 words.append(word)
             else:
                 words += _WORD_OR_MARK.findall(self.lexicon.repair(word, typed.istitle()))
