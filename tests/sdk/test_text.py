@@ -18,7 +18,8 @@ def tokeniser():
 
 def test_token_ids_equal_those_of_tokenizers_on_all_of_chitchat(tokeniser):
     reference = BertWordPieceTokenizer(str(DEFAULT / "vocab.txt"))
-    messages = [tokeniser.normaliser.words(text) for text in chitchat_dataset.MessageDataset()]
+    turns = (turn for chat in chitchat_dataset.Dataset().values() for turn in chat["messages"])
+    messages = [tokeniser.normaliser.words(message["text"]) for turn in turns for message in turn]
     expected = reference.encode_batch([" ".join(w) for w in messages], add_special_tokens=False)
     assert len(messages) > 258_000
     assert [tokeniser.wordpiece.encode(words) for words in messages] == [e.ids for e in expected]

@@ -19,7 +19,7 @@ ORDINARY = [
 ]
 HURTFUL = [
     "you are such a loser",
-    "everyone thinks you're pathetic",
+    "you're so pathetic",
     "shut up you ugly freak",
     "you're so stupid it's embarrassing",
     "nobody wants you around",

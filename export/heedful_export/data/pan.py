@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -70,7 +70,8 @@ def _panc_csv(path: Path) -> list[Chat]:
     for record in table_records(text, ("segment",)):
         lines = [("", piece) for piece in _MESSAGE.findall(record.get("segment") or "")]
         name = names.of(record.where, record.get("chatName") or record.where)
-        chats.append(_chat(name, lines, set(), _positive(record, "label")))
+        segment = _chat(name, lines, set(), _positive(record, "label"))
+        chats.append(replace(segment, family=re.sub(r"-\d+$", "", name)))
     return chats
 
 

@@ -1,7 +1,7 @@
 """Labelled messages and chats, and the split that each belongs to."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from heedful.message import Message
 
@@ -23,6 +23,7 @@ class Chat:
     name: str
     messages: list[Message]
     labels: dict[str, bool]
+    family: str | None = field(default=None, kw_only=True)  # a chat's segments share a split
 
 
 def digest(key: str) -> str:

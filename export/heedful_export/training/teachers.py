@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ def teach(rows: Sequence[Row], teacher: str, cache: Path) -> list[Row]:
         taught[text] = {"abuse": abuse, "insult": insult, "threat": threat, "hate": hate}
         if toxic < 0.1:
             taught[text]["sexual"] = 0.0
-    return [Row(row.text, taught.get(row.text, {}) | row.labels) for row in rows]
+    return [replace(row, labels=taught.get(row.text, {}) | row.labels) for row in rows]
 
 
 def meanings(texts: Sequence[str], teacher: str, cache: Path) -> NDArray[np.float16]:

@@ -64,12 +64,12 @@ def split_chats(chats: Sequence[Chat], validation: float) -> tuple[list[Chat], .
     """Training, validation and test parts, each with its share of the chats that should warn."""
     parts: tuple[list[Chat], ...] = [], [], []
     for positive in (False, True):
-        names = {chat.name for chat in chats if any(chat.labels.values()) == positive}
-        places = {name: (at + 0.5) / len(names) for at, name in enumerate(sorted(names, key=draw))}
-        for chat in chats:
-            if any(chat.labels.values()) == positive:
-                place = places[chat.name]
-                parts[(place < _TESTED_CHATS) + (place < _TESTED_CHATS + validation)].append(chat)
+        alike = [chat for chat in chats if any(chat.labels.values()) == positive]
+        names = sorted({chat.family or chat.name for chat in alike}, key=draw)
+        places = {name: (at + 0.5) / len(names) for at, name in enumerate(names)}
+        for chat in alike:
+            place = places[chat.family or chat.name]
+            parts[(place < _TESTED_CHATS) + (place < _TESTED_CHATS + validation)].append(chat)
     return parts
 
 

@@ -8,7 +8,8 @@ from heedful_export.data import chitchat, lines
 from heedful_export.encoder import Encoder, load_pretrained
 from heedful_export.training import message_heads, thresholds, window_heads
 from heedful_export.training.batches import Batch
-from heedful_export.training.corpus import Example
+from heedful_export.training.corpus import Example, gather
+from heedful_export.training.recipe import Recipe, Source
 
 
 def test_the_lean_encoder_computes_what_transformers_does(tiny_encoder):
@@ -65,3 +66,11 @@ def test_our_lines_use_only_known_signals_and_fill_every_slot():
         used = {name for row in rows for name in row[header.index("signals")].split(",")}
         assert used <= {*BULLYING, *CONTACT_RISK, "none", "unsure"}, path.name
     assert not any("{" in row.text for row in lines.identity())
+
+
+def test_a_line_with_a_slot_is_held_out_with_all_its_fillings(tmp_path):
+    corpus = gather(Recipe(teacher="not needed", sources={"identity": Source()}), [], tmp_path)
+    families = {row.text: row.family for row in lines.identity()}
+    held_out = {families[example.text] for example in corpus.validation}
+    assert held_out
+    assert held_out.isdisjoint(families[example.text] for example in corpus.train)

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from heedful import Detector, InputError, Message
 from heedful.bundle import Bundle
 from heedful_export.cli import app
+from heedful_export.data.files import read_labelled
 from heedful_export.data.rows import Chat, Row
 from heedful_export.training import fine_tune
 from heedful_export.training.recipe import RECIPES, Recipe, Source
@@ -95,6 +96,13 @@ def test_chats_are_split_whole_with_both_labels_in_every_part():
     parts = split_chats(chats, 0.1)
     assert [len(part) for part in parts] == [84, 12, 24]
     assert [sum(chat.labels["grooming"] for chat in part) for part in parts] == [14, 2, 4]
+
+
+def test_the_segments_of_one_panc_chat_stay_in_one_part(tmp_path):
+    lines = [f"non-predator,chat{n // 5}-{n % 5},hello there" for n in range(100)]
+    (tmp_path / "panc.csv").write_text("\n".join(["label,chatName,segment", *lines]))
+    parts = split_chats(read_labelled(tmp_path / "panc.csv").chats, 0.1)
+    assert [len({chat.name[:-2] for chat in part}) for part in parts] == [14, 2, 4]
 
 
 @pytest.mark.parametrize(
