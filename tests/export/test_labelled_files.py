@@ -143,7 +143,7 @@ def test_a_panc_segment_is_cut_into_messages_that_keep_every_word(read):
     first, second = read(text.encode("latin-1")).chats
     assert [m.text for m in first.messages] == ["café?", "a b c d e f g h i j", "k l"]
     assert (first.name, first.labels) == ("x-1", {"grooming": True})
-    assert second == Chat("y-1", [Message("hi", None, 1)], {"grooming": False})
+    assert second == Chat("y-1", [Message("hi", None, 1)], {"grooming": False}, family="y")
 
 
 def test_a_datapack_gives_whole_chats_and_where_their_segments_part(read):
