@@ -82,5 +82,5 @@ def _train_messages(recipe: Recipe, rows: Sequence[Row], work: Path, staged: Pat
         write_draft(recipe, corpus, draft, work)
     texts = [example.text for example in corpus.validation]
     texts = random.Random(recipe.seed).sample(texts, min(len(texts), _DRIFT_TEXTS))
-    build(draft, draft, staged, runtimes=recipe.runtimes, texts=texts)
+    build(draft, draft, staged, runtimes=recipe.runtimes, texts=texts, soften=True)
     return corpus.validation
