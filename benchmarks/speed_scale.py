@@ -27,14 +27,7 @@ THEIR_START = f"""
 from transformers import pipeline
 pipeline("text-classification", "{peers.TOXIC_BERT}")("nobody likes you")
 """
-# VmHWM, because `ru_maxrss` would count what this process held before it started the other.
-OUR_PEAK = """
-import json, re, sys, heedful
-chat = heedful.Detector.load(*sys.argv[1:]).conversation("sam")
-for id, line in enumerate(sys.stdin):
-    chat.received(json.loads(line), id=id)
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-"""
+LONG_CHAT = 60_000  # more ids than a conversation remembers
 
 
 def python(code: str, bundle: Path | None = None, stdin: str = "") -> tuple[float, str]:
@@ -72,28 +65,13 @@ def start_up(bundle: Path | None) -> None:
     print(f"first score: {ours:.2f} s, toxic-bert {theirs:.2f} s. Ratio {theirs / ours:.1f}")
 
 
-def long_chat(detector: Detector, texts: list[str]) -> None:
-    """The same messages, turn by turn, in a new chat and in one that has had all of `texts`."""
-    seconds = {"new": 0.0, "long": 0.0}
-    for id, text in enumerate(texts):
-        detector.conversation("long").received(text, id=id)
-    for id, text in enumerate(texts[:1000], len(texts)):
-        for name in sorted(seconds, reverse=id % 2 == 0):
-            start = time.process_time()
-            detector.conversation(name).received(text, id=id)
-            seconds[name] += time.process_time() - start
-    ratio = seconds["long"] / seconds["new"]
-    print(f"after {len(texts):,} messages, one costs {ratio:.2f} of what it does in a new chat")
-
-
 def main(bundle: Path | None = None, messages: int = 100_000) -> None:
     test = [text for chat in conversations("test") for _, text in chat]
     texts, detector = list(islice(cycle(test), messages)), Detector.load(bundle)
     throughput(detector, texts)
     start_up(bundle)
-    long_chat(detector, texts)
-    kibibytes = int(python(OUR_PEAK, bundle, "\n".join(map(json.dumps, texts)))[1])
-    print(f"peak memory over a chat of {messages:,} messages: {kibibytes * 1024 / 1e6:.0f} MB")
+    script = Path(__file__).with_name("speed_long_chat.py").read_text(encoding="utf-8")
+    print(python(script, bundle, "\n".join(map(json.dumps, texts[:LONG_CHAT])))[1], end="")
 
 
 if __name__ == "__main__":

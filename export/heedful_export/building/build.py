@@ -62,9 +62,10 @@ def build(
                 exporter.export(smoothed, folder / ENCODERS[name])
         seal(folder, replace(manifest, runtimes={n: version(_PACKAGES[n]) for n in runtimes}))
         reference = drift.FloatRuntime(exact, ahead=drift.pieces(draft.tokeniser(), texts))
+        models = drift.open_models(Bundle(folder))
         if soften:
-            soften_heads(Bundle(folder), reference, texts)
-        drifts = drift.check(Bundle(folder), reference, texts)
+            soften_heads(list(models.values()), reference, texts)
+        drifts = drift.check(models, reference, texts)
         copy_bundle(folder, out)
     return drifts
 

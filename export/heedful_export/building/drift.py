@@ -2,7 +2,8 @@
 
 import copy
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -22,6 +23,16 @@ TOLERANCE, SHARE = 0.02, 0.99
 _BATCH = 32
 _JOINED_WINDOWS = 100  # each is up to 512 tokens, so fewer are checked than messages
 _LINES = Path(__file__).parents[1] / "lines"
+
+
+class Remembering:
+    """A runtime that encodes each sequence once, however often the heads on it change."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._encode = cache(lambda *tokens: runtime.encode(list(tokens)))
+
+    def encode(self, tokens: list[int]) -> Floats:
+        return self._encode(*tokens)
 
 
 class FloatRuntime:
@@ -75,12 +86,18 @@ def pieces(tokeniser: Tokeniser, texts: Sequence[str]) -> list[list[int]]:
     return [piece for text in texts for piece in tokeniser.pieces(tokeniser.read(text)[0])]
 
 
-def check(bundle: Bundle, reference: Runtime, texts: Sequence[str]) -> dict[str, float]:
-    """Each runtime's drift on `texts`, if all are within the tolerance."""
+def open_models(bundle: Bundle) -> dict[str, Model]:
     models = {name: Model(bundle, name) for name in bundle.manifest.runtimes}
+    return {name: _on(Remembering(model.runtime), model) for name, model in models.items()}
+
+
+def check(
+    models: Mapping[str, Model], reference: Runtime, texts: Sequence[str]
+) -> dict[str, float]:
+    """Each runtime's drift on `texts`, if all are within the tolerance."""
     first, drifts = next(iter(models.values())), dict.fromkeys(models, 0.0)
     checks = [(scores, texts)]
-    if bundle.manifest.window_features == "joined" and first.window_heads.names:
+    if first.manifest.window_features == "joined" and first.window_heads.names:
         checks.append((joined_risks, texts[:_JOINED_WINDOWS]))
     for measure, sample in checks:
         expected = measure(first, sample, reference)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from heedful.bundle import HEADS, Bundle, seal
+from heedful.bundle import HEADS, seal
 from heedful.model import Model
 from heedful.runtimes import Runtime
 from heedful_export.building.drift import TOLERANCE, drift, scores
@@ -14,12 +14,12 @@ from heedful_export.building.drift import TOLERANCE, drift, scores
 _FACTOR, _MOST_STEPS = 0.85, 4  # a head that needs more than halving is better refused
 
 
-def soften_heads(bundle: Bundle, reference: Runtime, texts: Sequence[str]) -> None:
+def soften_heads(models: Sequence[Model], reference: Runtime, texts: Sequence[str]) -> None:
     """Scale down the logits of the heads that drift. Messages keep their order, and side of 0.5.
 
     Probabilities move, so this must come before window heads and thresholds are fitted.
     """
-    models = [Model(bundle, name) for name in bundle.manifest.runtimes]
+    bundle = models[0].bundle
     heads, steps = bundle.heads(), Counter[str]()
     for _ in range(_MOST_STEPS):
         exact = scores(models[0], texts, reference)
