@@ -41,7 +41,9 @@ def share(text: str) -> bool:
     if not ANDROID:
         return _copy(text)
     intent = Intent(Intent.ACTION_SEND).setType("text/plain")
-    intent.putExtra(Intent.EXTRA_TEXT, cast("java.lang.CharSequence", String(text)))
+    # Given a str, pyjnius picks String(char[]), which cuts each emoji to 16 bits.
+    body = String(text.encode(), "UTF-8")
+    intent.putExtra(Intent.EXTRA_TEXT, cast("java.lang.CharSequence", body))
     return _start(Intent.createChooser(intent, cast("java.lang.CharSequence", String(""))), text)
 
 
@@ -64,10 +66,10 @@ def pick_file(then: Callable[[Path, Callable[[], None]], None]) -> None:
         try:
             cursor = resolver.query(address, None, None, None, None)
             cursor.moveToFirst()
-            name = cursor.getString(cursor.getColumnIndex("_display_name"))
+            name = cursor.getString(cursor.getColumnIndex("_display_name")) or "chat"
             cursor.close()
             descriptor = resolver.openFileDescriptor(address, "r").detachFd()
-        except JavaException as error:
+        except (JavaException, AttributeError) as error:  # a provider that crashed gives null
             raise OSError("That file cannot be opened. Save it on the phone first.") from error
         folder = tempfile.TemporaryDirectory(dir=mActivity.getCacheDir().getAbsolutePath())
         copy = Path(folder.name, Path(name).name)
