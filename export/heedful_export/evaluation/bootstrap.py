@@ -29,10 +29,14 @@ def bootstrap(figures: Callable[[Counts], Figures], rows: int) -> dict[str, Esti
     )
     resampled = [figures(count) for count in counts]
     return {
-        name: Estimate(float(value), *np.nanpercentile([r[name] for r in resampled], (2.5, 97.5)))
+        name: Estimate(float(value), *_interval([r[name] for r in resampled]))
         for name, value in figures(np.ones(rows, np.intp)).items()
         if not np.isnan(value)
     }
+
+
+def _interval(values: list[float]) -> list[float]:
+    return np.nanpercentile(values, (2.5, 97.5)).tolist()
 
 
 def ratio(part: float, whole: float) -> float:
