@@ -39,7 +39,7 @@ def released_head(messages, training, gate, hands, hostile, seed):
                 payload = make_update(task, messages.take(hand), training.space, random)
                 changes.append(training.decode(payload, task.seed))
         proposed, next_state = training.aggregate(weights, changes, state)
-        proposed, fault = gate.judge(proposed)
+        proposed, fault = gate.judge(proposed, weights)
         if not fault:
             weights, state, releases = proposed, next_state, releases + 1
     return weights, releases

@@ -35,14 +35,15 @@ def close_round(store: Store, track: Track, gate: Gate) -> bool:
         if is_paused(connection) or track.waiting(connection) < cohort:
             return False
         last = releases.newest(connection, track.bundle, track.head)
+        start = wire.unpack(last.weights) if last else training.start
         weights, optimiser = training.aggregate(
-            wire.unpack(last.weights) if last else training.start,
+            start,
             _changes(connection, track, devices),
             last.optimiser if last else b"",
         )
     if len(devices) < cohort:
         return False
-    weights, fault = gate.judge(weights)
+    weights, fault = gate.judge(weights, start)
     release = wire.Release(track.head, last.version + 1 if last else 1, weights)
     result = asdict(gate.exam.measure(weights)) | {"closed": time.time(), "cohort": len(devices)}
     result |= {"fault": fault} if fault else {"version": release.version}

@@ -21,7 +21,7 @@ class Gate:
             self._exams = {"validation data": strict, **self._exams}
         self.data, self.exam = next(iter(self._exams.items()))  # the one that is reported
 
-    def judge(self, weights: Floats) -> tuple[Floats, str | None]:
+    def judge(self, weights: Floats, last: Floats) -> tuple[Floats, str | None]:
         """The head to release, with the least shift of its bias that passes; or else its fault.
 
         Feedback is no fair sample of chat, so an honest round often ranks better but flags too much
@@ -31,11 +31,19 @@ class Gate:
             shifted = weights.copy()
             shifted[-1] += shift
             if not self.fault(shifted):
-                return shifted, None
+                return shifted, self._step_back(shifted, last)
         return weights, self.fault(weights)
 
     def fault(self, weights: Floats) -> str | None:
         for data, exam in self._exams.items():
             if fault := exam.fault(weights):
                 return f"on the {data}, {fault}"
+        return None
+
+    def _step_back(self, weights: Floats, last: Floats) -> str | None:
+        """So that hostile devices cannot wear a gain down. Public examples cannot tell."""
+        if self.data == "validation data":
+            old, new = self.exam.measure(last).auc, self.exam.measure(weights).auc
+            if new < old:
+                return f"on the validation data, AUC is {new:.4f}, and the last head's {old:.4f}"
         return None

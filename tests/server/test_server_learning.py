@@ -112,11 +112,19 @@ def test_the_gate_shifts_a_bias_no_further_than_it_must(tiny):
         tiny.heads()["abuse"],
     )
     weights[-1] = 0.25  # "hello" is now flagged too
-    judged, fault = gate.judge(weights)
+    judged, fault = gate.judge(weights, tiny.heads()["abuse"])
     assert (fault, judged[-1]) == (None, pytest.approx(-0.05))
     assert judged[:-1].tolist() == weights[:-1].tolist()
     weights[-1] = 5
-    assert "false alarms rise" in gate.judge(weights)[1]
+    assert "false alarms rise" in gate.judge(weights, tiny.heads()["abuse"])[1]
+
+
+def test_a_head_that_beats_the_baseline_but_not_the_last_release_is_held_back(tiny):
+    rows = Rows(np.eye(8, dtype=np.float32)[[0, 2, 3, 6]], np.array([1, 1, 0, 0]))
+    good, better = (tiny.heads()["abuse"] + by * np.eye(9)[2] for by in (0.5, 3))
+    assert Gate(tiny, "abuse", rows).judge(better, good)[1] is None
+    assert "0.7500, and the last head's 1.0000" in Gate(tiny, "abuse", rows).judge(good, better)[1]
+    assert Gate(tiny, "abuse").judge(good, better)[1] is None
 
 
 def test_quality_agrees_with_scikit_learn_where_scores_tie():
