@@ -63,7 +63,7 @@ def fine_tune(
     student = Student(encoder, len(corpus.signals), sample).to(DEVICE)
     new = [student.heads, *student.meaning.parameters()]
     groups = [{"params": encoder.parameters(), "pace": 1}, {"params": new, "pace": 8}]
-    optimiser = torch.optim.AdamW(groups, fused=True)  # type: ignore[arg-type]
+    optimiser = torch.optim.AdamW(groups, fused=True)
     done = (0, 0)  # epochs, and steps of the next one
     if checkpoint.exists():
         weights, moments, done = torch.load(checkpoint, map_location=DEVICE, weights_only=True)
