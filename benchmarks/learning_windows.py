@@ -61,7 +61,7 @@ def feedback(detector: Detector, seeds: int) -> Iterator[tuple]:
     yield "None", "", "", *quality(detector, model.heads[KIND], test)
     for name, reports in (("On warnings", False), ("On warnings, and reports", True)):
         held = [answers(detector, match, reports) for match in sides[0]]
-        for plan, devices in ((WholeDevice(), 10_000), (DpSgd(), 2_000)):
+        for plan, devices in ((WholeDevice(), 10_000), (DpSgd(), 1_000)):
             training, hands = Training(model.bundle, KIND, plan), held * (devices // len(held) + 1)
             heads = [
                 [*run_fleet(training, hands.__getitem__, devices, 20, s)] for s in range(seeds)

@@ -8,20 +8,22 @@ from functools import lru_cache
 
 import numpy as np
 
-from heedful.bundle import Bundle
 from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.history import History, Moment
 from heedful.learning.feedback import Example, Feedback
-from heedful.learning.personal import MESSAGE_FREEDOM, WINDOW_FREEDOM, Correction, Likeness
+from heedful.learning.personal import MESSAGE_FREEDOM, WINDOW_FREEDOM, Correction
 from heedful.learning.rows import PREFIXES, deciding
-from heedful.learning.space import fixed
+from heedful.learning.space import Space, fixed
 from heedful.learning.task import bundle_id
 from heedful.model import Model, Reading
 from heedful.scoring import PERSONAL
 from heedful.signals import BULLYING
 from heedful.state import StateError, snapshot
 from heedful.state.folder import Folder, Notes
+
+# Apart from `Device`'s cache, or the time of a reply would show whether there is feedback.
+_space = lru_cache(maxsize=4)(Space.of)
 
 
 class Learner:
@@ -61,7 +63,8 @@ class Learner:
         if moment is None:
             return
         examples = [Example(kind, moment.features, bool(harm))]
-        for share in PREFIXES if harm else ():
+        # Grooming is there from the start. Bullying is not: its first parts teach false warnings.
+        for share in PREFIXES if harm and kind == "grooming" else ():
             earlier = history.near(share * moment.position, moment.sender)
             if earlier is not None and earlier.position < moment.position:
                 examples.append(Example(kind, earlier.features, True, prefix=True))
@@ -114,13 +117,7 @@ class Learner:
         answers = {h: self.feedback.rows(h, len(shared[h]) - 1, prefixes=False) for h in heads}
         if not any(len(rows.labels) for rows in answers.values()):
             return None
-        return Correction.fit(answers, shared, _likeness(self.model.bundle, heads[0]), freedom)
+        return Correction.fit(answers, shared, _space(self.model.bundle, heads[0]), freedom)
 
     def _key(self, head: str) -> str:
         return f"head {self.bundle_id} {head}"
-
-
-@lru_cache(maxsize=4)
-def _likeness(bundle: Bundle, head: str) -> Likeness:
-    public, _ = bundle.warmup(head)
-    return Likeness(public.sum(axis=0) / max(len(public), 1), ~fixed(bundle, head, public.shape[1]))

@@ -4,30 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from heedful.heads import Floats, sigmoid
 from heedful.learning.rows import Rows
+from heedful.learning.space import Space
 
 # The prior variance of a shift. Most bullying windows look alike, so one answer moves them less.
-MESSAGE_FREEDOM, WINDOW_FREEDOM = 10.0, 1.0
-_SHARPNESS = 3
+MESSAGE_FREEDOM, WINDOW_FREEDOM = 15.0, 1.0
 _SWEEPS = 30
-
-
-@dataclass(frozen=True, eq=False)
-class Likeness:
-    """From 0 to 1: a power of the cosine between two rows, seen from the middle of public ones."""
-
-    centre: Floats
-    free: NDArray[np.bool_]  # the features that count
-
-    def units(self, features: Floats) -> Floats:
-        centred = (features - self.centre) * self.free
-        return centred / np.sqrt((centred * centred).sum(axis=-1, keepdims=True) + 1e-12)
-
-    def __call__(self, features: Floats, units: Floats) -> Floats:
-        return np.maximum(self.units(features) @ units.T, 0) ** _SHARPNESS
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +22,7 @@ class Correction:
     """
 
     heads: tuple[str, ...]
-    likeness: Likeness
+    space: Space
     examples: Floats
     pulls: Floats  # a row for each example, a column for each head
 
@@ -47,19 +31,29 @@ class Correction:
         cls,
         answers: Mapping[str, Rows],
         shared: Mapping[str, Floats],
-        likeness: Likeness,
+        space: Space,
         freedom: float,
     ) -> "Correction":
         examples, pulls = [], []
         for column, (head, rows) in enumerate(answers.items()):
-            examples.append(likeness.units(rows.features))
-            kernel = freedom * likeness(rows.features, examples[-1])
+            examples.append(_units(rows.features, space))
+            kernel = freedom * _likeness(examples[-1], examples[-1])
             pull = freedom * _regress(kernel, rows.logits(shared[head]), rows.labels)
             pulls.append(np.outer(pull, np.eye(len(answers))[column]).astype(np.float32))
-        return cls(tuple(answers), likeness, np.concatenate(examples), np.concatenate(pulls))
+        return cls(tuple(answers), space, np.concatenate(examples), np.concatenate(pulls))
 
     def shifts(self, features: Floats) -> Floats:
-        return self.likeness(features, self.examples) @ self.pulls
+        return _likeness(_units(features, self.space), self.examples) @ self.pulls
+
+
+def _units(features: Floats, space: Space) -> Floats:
+    """Whitened, or all abuse would look alike, and one rude joke would excuse the rest."""
+    inputs = space.inputs(features)
+    return inputs / np.sqrt((inputs * inputs).sum(axis=-1, keepdims=True) + 1e-12)
+
+
+def _likeness(units: Floats, examples: Floats) -> Floats:
+    return np.maximum(units @ examples.T, 0) ** 2
 
 
 def _regress(kernel: Floats, offsets: Floats, labels: Floats) -> Floats:

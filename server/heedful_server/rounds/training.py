@@ -11,7 +11,7 @@ from heedful.learning.rows import Rows
 from heedful.learning.space import Space
 from heedful.learning.task import Task, bundle_id
 from heedful.learning.update import gradient
-from heedful.privacy.plans import Plan, WholeDevice
+from heedful.privacy.plans import DpSgd, Plan, WholeDevice
 
 STRATEGIES = ("fedavg", "fedavgm", "fedadam")
 
@@ -56,7 +56,9 @@ class Training:
         if not count:
             return weights, state
         move, state = run_round(self.strategy, total / count + self._anchor(weights), count, state)
-        noise = self.plan.variance(len(weights)) / count
+        # A device that fits many times adds its noise many times, to the same information.
+        fits = self.plan.fits if isinstance(self.plan, DpSgd) else 1
+        noise = fits * self.plan.variance(len(weights)) / count
         step = STEP / (1 + noise / HALF_STEP_NOISE)
         return weights + self.space.to_weights((step * move).astype(np.float32)), state
 

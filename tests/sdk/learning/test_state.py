@@ -188,7 +188,8 @@ def test_a_joined_window_learns_but_its_tokens_are_never_written(pristine, folde
         model.bundle = copy.copy(model.bundle)
         model.bundle.manifest = model.manifest
         model.bundle.warmup = lambda name: pristine.model.bundle.warmup("abuse")
-        model.use({"abuse": head, "bullying": head})
+        model.bundle.heads = lambda: {"abuse": head, "bullying": head}
+        model.use(model.bundle.heads())
         return Detector(model, replace(pristine.settings, thresholds={"bullying": 0.5}), folder)
 
     with joined() as detector:
