@@ -8,14 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from heedful import Detector, DpSgd, WholeDevice
+from heedful import Detector
 from heedful.learning.rows import Rows
 from heedful_export.data import suites
 from heedful_export.data.rows import Chat
 from heedful_research.simulation.fleet import run_fleet
 from heedful_server.rounds import Training
 
-KIND = "bullying"
+KIND, DEVICES = "bullying", 10_000
 
 
 def answers(detector: Detector, match: Chat, reports: bool) -> Rows:
@@ -57,14 +57,10 @@ def feedback(detector: Detector, seeds: int) -> Iterator[tuple]:
     for match in suites.conda_matches():
         sides[int(match.name.split()[1]) % 2].append(match)
     test = suites.match_lengths(sides[1])
-    yield "Feedback", "Plan", "Devices", f"AUC on {len(test)} matches", "Recall", "False warnings"
-    yield "None", "", "", *quality(detector, model.heads[KIND], test)
+    yield "Feedback", f"AUC on {len(test)} matches", "Recall", "False warnings"
+    yield "None", *quality(detector, model.heads[KIND], test)
     for name, reports in (("On warnings", False), ("On warnings, and reports", True)):
         held = [answers(detector, match, reports) for match in sides[0]]
-        for plan, devices in ((WholeDevice(), 10_000), (DpSgd(), 1_000)):
-            training, hands = Training(model.bundle, KIND, plan), held * (devices // len(held) + 1)
-            heads = [
-                [*run_fleet(training, hands.__getitem__, devices, 20, s)] for s in range(seeds)
-            ]
-            found = np.mean([quality(detector, run[-1], test) for run in heads], axis=0)
-            yield name, type(plan).__name__, f"{devices:,}", *found
+        training, hands = Training(model.bundle, KIND), held * (DEVICES // len(held) + 1)
+        runs = [[*run_fleet(training, hands.__getitem__, DEVICES, 20, s)] for s in range(seeds)]
+        yield name, *np.mean([quality(detector, run[-1], test) for run in runs], axis=0)

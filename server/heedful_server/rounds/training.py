@@ -16,6 +16,7 @@ from heedful.privacy.plans import DpSgd, Plan, WholeDevice
 STRATEGIES = ("fedavg", "fedavgm", "fedadam")
 
 STEP = 8.0  # how far a cohort with no noise would move the head, for a gradient of length 1
+WINDOW_STEP = 2.0  # few devices hold a judged window, so most of a cohort is noise
 HALF_STEP_NOISE = 1.0  # the variance of a cohort's mean, in all, at which it moves half as far
 ANCHOR = 3.0  # the weight of the public rows beside a cohort's
 
@@ -31,6 +32,7 @@ class Training:
         self.head, self.plan, self.strategy = head, plan or WholeDevice(), strategy
         self.bundle_id, self.space = bundle_id(bundle), Space.of(bundle, head)
         self.start = bundle.heads()[head]
+        self._step = STEP if head in bundle.manifest.signals else WINDOW_STEP
 
     def task(self, round: int, weights: Floats, seed: bytes) -> Task:
         return Task(self.bundle_id, round, self.head, self.plan, weights, seed)
@@ -59,7 +61,7 @@ class Training:
         # A device that fits many times adds its noise many times, to the same information.
         fits = self.plan.fits if isinstance(self.plan, DpSgd) else 1
         noise = fits * self.plan.variance(len(weights)) / count
-        step = STEP / (1 + noise / HALF_STEP_NOISE)
+        step = self._step / (1 + noise / HALF_STEP_NOISE)
         return weights + self.space.to_weights((step * move).astype(np.float32)), state
 
     def _anchor(self, weights: Floats) -> Floats:
