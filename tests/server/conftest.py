@@ -41,11 +41,13 @@ def build_bundle(folder, seed=0):
     nodes = [
         helper.make_node("Gather", ["table", "tokens"], ["rows"]),
         helper.make_node("ReduceMax", ["rows"], ["features"], axes=[0], keepdims=0),
+        helper.make_node("Constant", [], ["overflows"], value=numpy_helper.from_array(np.False_)),
     ]
     tokens = helper.make_tensor_value_info("tokens", TensorProto.INT64, ["length"])
     features = helper.make_tensor_value_info("features", TensorProto.FLOAT, [WIDTH])
+    overflows = helper.make_tensor_value_info("overflows", TensorProto.BOOL, [])
     weights = [numpy_helper.from_array(table, "table")]
-    graph = helper.make_graph(nodes, "words", [tokens], [features], weights)
+    graph = helper.make_graph(nodes, "words", [tokens], [features, overflows], weights)
     opset = [helper.make_opsetid("", 17)]
     save(helper.make_model(graph, opset_imports=opset, ir_version=8), folder / "encoder.onnx")
 
