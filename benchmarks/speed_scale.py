@@ -60,7 +60,7 @@ def start_up(bundle: Path | None) -> None:
     from transformers import pipeline
 
     pipeline("text-classification", peers.TOXIC_BERT)  # downloads it
-    pairs = [(python(OUR_START, bundle)[0], python(THEIR_START)[0]) for _ in range(5)]
+    pairs = [(python(OUR_START, bundle)[0], python(THEIR_START)[0]) for _ in range(3)]
     ours, theirs = map(statistics.median, zip(*pairs, strict=True))
     print(f"first score: {ours:.2f} s, toxic-bert {theirs:.2f} s. Ratio {theirs / ours:.1f}")
 

@@ -17,10 +17,7 @@ class OnnxRuntime:
         onnxruntime.disable_telemetry_events()  # the app may have imported it before we did
         self._session = _open(path, unsigned=False)
         # Without VNNI, x86 kernels overflow on signed weights. Unsigned ones are safe, but slower.
-        if (
-            len(self._session.get_outputs()) > 1
-            and self._session.run(["overflows"], {"tokens": np.zeros(1, np.int64)})[0]
-        ):
+        if self._session.run(["overflows"], {"tokens": np.zeros(1, np.int64)})[0]:
             del self._session
             self._session = _open(path, unsigned=True)
 
