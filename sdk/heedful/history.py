@@ -14,7 +14,7 @@ from heedful.results import Result
 from heedful.settings import Settings
 from heedful.window import Entry, Windows
 
-MAX_IDS = 50_000  # duplicates and edits are recognised among this many of the newest ids
+MAX_IDS = 20_000  # duplicates and edits are recognised among this many of the newest ids
 DIGEST_SIZE = 4
 _SPACING = 1.25  # between milestones, so that any first part of a chat has one near its end
 
