@@ -61,10 +61,12 @@ def add_warnings(
     model.use(heads)
     quiet = chats.read(model, harmless, "Reading harmless chats") if harmless else ordinary
     levels = [thresholds.warning_levels(model, turns) for turns in quiet]
+    presets = thresholds.choose(levels, recipe.false_warnings)
     _write(folder, heads, rows)
-    seal(
-        folder, replace(model.manifest, thresholds=thresholds.choose(levels, recipe.false_warnings))
-    )
+    seal(folder, replace(model.manifest, thresholds=presets))
+    balanced = presets["balanced"]
+    warned = sum(any(chat[name] >= balanced[name] for name in chat) for chat in levels)
+    print(f"Thresholds {balanced} warn in {warned} of {len(levels)} harmless validation chats.")
 
 
 def _ordinary_chats(recipe: Recipe) -> list[list[Message]]:
