@@ -1,6 +1,8 @@
 """Opening SQLite or PostgreSQL, and the little SQL that differs between them."""
 
 import os
+import sqlite3
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from heedful.errors import HeedfulError, InputError
 from heedful_server.settings import Settings
 
 FILE = "server.db"
+_LOCK_SECONDS = 10
 _MIGRATION_LOCK = 0x68656564
 _OPTIONS: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 0}
 
@@ -66,14 +69,28 @@ def _sqlite(state: Path, create: bool) -> Engine:
     if not path.exists():  # closing a descriptor would drop this process's locks on the file
         os.close(os.open(path, os.O_CREAT, 0o600))
     url = URL.create("sqlite", database=str(path))
-    engine = create_engine(url, connect_args={"timeout": 10}, **_OPTIONS)
+    engine = create_engine(url, connect_args={"timeout": _LOCK_SECONDS}, **_OPTIONS)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+        _use_wal(connection)
+        for pragma in ("synchronous = FULL", "secure_delete = ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """Of replicas that switch a new file at once, SQLite refuses all but one without waiting."""
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if "BUSY" not in error.sqlite_errorname or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
 
 
 def _postgresql(address: str) -> Engine:

@@ -176,3 +176,9 @@ def recipe(tmp_path):
     path = tmp_path / "quick.toml"
     path.write_text('ordinary_chats = 3\ncomposed_chats = 40\nruntimes = ["onnx"]\n')
     return path
+
+
+@pytest.fixture(autouse=True)
+def flowers_log(caplog):
+    """The gateway, which other tests import into this process, turns Flower's log down."""
+    caplog.set_level("INFO", logger="flwr")
