@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from heedful import Detector
 from heedful.settings import Settings
 from heedful_export.data import chitchat, suites
-from heedful_export.training.teachers import _cached
+from heedful_export.training.teachers import outputs_of
 
 OURS, TOXIC_BERT, PROFANITY = MODELS = ("heedful", "toxic-bert", "alt-profanity-check")
 
@@ -50,7 +50,7 @@ class Bench:
             return profanity_check.predict_prob(texts)
         cache = self.cache or pooch.os_cache("heedful")
         with redirect_stdout(sys.stderr):  # its progress bar is no part of the tables
-            return _cached(texts, "unitary/toxic-bert", cache, classify=True)[:, 0].astype(float)
+            return outputs_of(texts, "unitary/toxic-bert", cache, classify=True)[:, 0].astype(float)
 
     def at(self, sensitivity: str) -> Detector:
         model = self.detector.model

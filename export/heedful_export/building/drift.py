@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import groupby, islice
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,12 +16,12 @@ from heedful.joined import JoinedWindow
 from heedful.model import Model
 from heedful.runtimes import Runtime
 from heedful.text.tokeniser import Tokeniser
+from heedful_export.data import lines
 from heedful_export.encoder import Encoder
 
 TOLERANCE, SHARE = 0.02, 0.99
 _BATCH = 32
 _JOINED_WINDOWS = 100  # each is up to 512 tokens, so fewer are checked than messages
-_LINES = Path(__file__).parents[1] / "lines"
 
 
 class Remembering:
@@ -77,7 +76,7 @@ def drift(found: Floats, exact: Floats) -> float:
 
 def sample_texts(count: int = 1000, seed: int = 0) -> list[str]:
     """Some of our training lines. Most show a signal, so they drift more than ordinary chat."""
-    files = (path.read_text(encoding="utf-8") for path in sorted(_LINES.glob("*.tsv")))
+    files = (path.read_text(encoding="utf-8") for path in sorted(lines.FOLDER.glob("*.tsv")))
     texts = [line.split("\t")[-1] for file in files for line in file.splitlines()[1:]]
     return random.Random(seed).sample(texts, count)
 

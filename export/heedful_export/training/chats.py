@@ -27,21 +27,15 @@ def read(model: Model, chats: Sequence[Sequence[Message]], title: str) -> list[l
 def window_features(model: Model, turns: Sequence[Turn], wanted: Sequence[int]) -> Iterator[Floats]:
     """The features after each of the received turns whose index is `wanted`, in order."""
     manifest, stops = model.manifest, set(wanted)
-    windows, joined = (
-        Windows(manifest.window, manifest.signals),
-        JoinedWindow(manifest.window, model),
-    )
+    windows = Windows(manifest.window, manifest.signals)
+    joined = JoinedWindow(manifest.window, model) if manifest.window_features == "joined" else None
     for at, (sender, reading, _) in enumerate(turns):
         entry = Entry(at, sender, at, reading.signals)
-        if manifest.window_features == "joined":
+        if joined:
             joined.push(at, reading.tokens)
         elif sender is None:
             windows.own.push(entry)
         else:
             windows.receive(entry)
         if at in stops:
-            yield (
-                joined.features()
-                if manifest.window_features == "joined"
-                else windows.features(sender)
-            )
+            yield joined.features() if joined else windows.features(sender)

@@ -22,7 +22,7 @@ TAUGHT = {"abuse", "insult", "threat", "hate"}
 def teach(rows: Sequence[Row], teacher: str, cache: Path) -> list[Row]:
     """Fill in unknown bullying labels from a model with Jigsaw's six outputs, in their order."""
     unknown = [row.text for row in rows if not row.labels.keys() >= TAUGHT]
-    outputs = _cached(unknown, teacher, cache, classify=True)
+    outputs = outputs_of(unknown, teacher, cache, classify=True)
     taught = {}
     for text, (toxic, _, _, threat, insult, hate) in zip(unknown, outputs.tolist(), strict=True):
         # "Toxic" alone is often plain swearing, which should rank above small talk but not count.
@@ -35,10 +35,11 @@ def teach(rows: Sequence[Row], teacher: str, cache: Path) -> list[Row]:
 
 def meanings(texts: Sequence[str], teacher: str, cache: Path) -> NDArray[np.float16]:
     """Each text's mean-pooled embedding by a sentence encoder."""
-    return _cached(texts, teacher, cache, classify=False)
+    return outputs_of(texts, teacher, cache, classify=False)
 
 
-def _cached(texts: Sequence[str], name: str, cache: Path, classify: bool) -> NDArray[np.float16]:
+def outputs_of(texts: Sequence[str], name: str, cache: Path, classify: bool) -> NDArray[np.float16]:
+    """A model's probabilities for each text or, without `classify`, its embedding."""
     cache.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(cache / f"teacher-{digest(f'{name} {classify}')}.sqlite")) as db:
         db.execute("CREATE TABLE IF NOT EXISTS outputs (text TEXT PRIMARY KEY, output BLOB)")
