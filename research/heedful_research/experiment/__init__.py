@@ -1,0 +1,1 @@
+"""What both experiments share: cached runs, and the report."""
