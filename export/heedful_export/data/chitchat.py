@@ -27,10 +27,18 @@ def conversations(split: Split) -> list[list[tuple[str, str]]]:
 
 def rows() -> Iterator[Row]:
     """The training third. Messages that looked like a signal are model-labelled, by digest."""
-    lines = LABELS.read_text(encoding="utf-8").splitlines()[1:]
-    labelled = dict(line.split("\t") for line in lines)
     for chat in conversations("train"):
         for _, text in chat:
-            signals = labelled.get(digest(text), "none")
+            signals = _labelled().get(digest(text), "none")
             if signals != "unsure":
                 yield Row(text, labels_of(signals))
+
+
+def near_misses() -> Iterator[Row]:
+    """Those of `rows` that looked like a signal and are harmless."""
+    return (row for row in rows() if _labelled().get(digest(row.text)) == "none")
+
+
+@cache
+def _labelled() -> dict[str, str]:
+    return dict(line.split("\t") for line in LABELS.read_text(encoding="utf-8").splitlines()[1:])

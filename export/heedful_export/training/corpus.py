@@ -17,6 +17,7 @@ SOURCES = {
     "identity": lines.identity,
     "foreign": lines.foreign,
     **PUBLIC,
+    "near_misses": chitchat.near_misses,
     "chitchat": chitchat.rows,
 }
 USER = "your data"

@@ -14,9 +14,12 @@ from heedful_export.training import message_heads
 from heedful_export.training.corpus import USER, Corpus
 from heedful_export.training.fine_tune import fine_tune
 from heedful_export.training.hardware import DEVICE
+from heedful_export.training.prune import narrow
 from heedful_export.training.recipe import Recipe
 from heedful_export.training.teachers import meanings
 from heedful_export.training.vocabulary import write_tokeniser
+
+_PRUNING_ROWS = 1000
 
 
 def write_draft(recipe: Recipe, corpus: Corpus, folder: Path, cache: Path) -> None:
@@ -27,6 +30,10 @@ def write_draft(recipe: Recipe, corpus: Corpus, folder: Path, cache: Path) -> No
     public = [e.text for e in corpus.train if e.source not in (USER, "foreign")]
     public += [row.text for row in lines.english()]
     tokeniser = write_tokeniser(recipe.encoder, model, public, recipe.vocabulary, folder)
+    if recipe.feed_forward:
+        sampled = corpus.train[:: 1 + len(corpus.train) // _PRUNING_ROWS]
+        pieces = [p for e in sampled for p in message_heads.pieces_of(tokeniser, e.text)]
+        narrow(model, recipe.feed_forward, pieces)
     pooling = recipe.pooling or ("mean" if recipe.freeze else "query")
     encoder = Encoder(model, pooling).to(DEVICE)
     if recipe.freeze:

@@ -14,6 +14,7 @@ from heedful_export.encoder import Encoder
 from heedful_export.training.augment import bury, vary
 from heedful_export.training.batches import Batch, Pieces, by_length, highest
 from heedful_export.training.corpus import Corpus, shows_a_signal
+from heedful_export.training.groups import Groups
 from heedful_export.training.hardware import DEVICE, fast_arithmetic
 from heedful_export.training.message_heads import (
     apply,
@@ -79,7 +80,7 @@ def fine_tune(
     importance = torch.tensor([_WEIGHTS.get(s, 2.5) for s in corpus.signals], device=DEVICE)
     for epoch in range(done[0], recipe.epochs):
         chance = random.Random(f"{recipe.seed} {epoch}")
-        rows, messages, alone = _draw(corpus, tokeniser, chance)
+        rows, messages, intact = _draw(corpus, tokeniser, chance)
         # Small sets get small batches, so that an epoch still has enough steps.
         steps = list(by_length(messages, most_rows=min(128, max(8, len(rows) // 100))))
         chance.shuffle(steps)
@@ -93,7 +94,7 @@ def fine_tune(
             if meanings is not None:
                 wanted = meanings[rows[group][batch.owners]].float()
                 distance = 1 - torch.cosine_similarity(student.meaning(features), wanted)
-                loss += recipe.keep_meaning * (distance * alone[group][batch.owners]).sum()
+                loss += recipe.keep_meaning * (distance * intact[group][batch.owners]).sum()
             (loss * len(steps) / len(rows)).backward()
             nn.utils.clip_grad_norm_(student.parameters(), 2.0, foreach=True)
             progress = (epoch + (step + 0.5) / len(steps)) / recipe.epochs
@@ -112,7 +113,7 @@ def fine_tune(
 def _draw(
     corpus: Corpus, tokeniser: Tokeniser, chance: random.Random
 ) -> tuple[Tensor, list[Pieces], Tensor]:
-    """One epoch: each draw's row, its pieces after augmentation, and whether it stands alone."""
+    """One epoch: each draw's row, its pieces after augmentation, and whether its sense is kept."""
     harmless = [
         example.text
         for example in corpus.train
@@ -120,13 +121,15 @@ def _draw(
         if len(example.text) < 90 and not shows_a_signal(example.labels)
         for _ in range(20 if example.source == "foreign" else 1)
     ]
-    rows, messages, alone = [], [], []
+    groups = Groups(example.text for example in corpus.train)
+    rows, messages, intact = [], [], []
     for index, example in enumerate(corpus.train):
         for _ in range(int(example.draws + chance.random())):
-            text = vary(example.text, chance)
+            swapped = groups.swap(example.text, chance)
+            text = vary(swapped, chance)
             buried = bool(harmless) and len(text) < 120 and chance.random() < _BURIED
             pieces = pieces_of(tokeniser, bury(text, harmless, chance) if buried else text)
             rows.append(index)
             messages.append(pieces)
-            alone.append(not buried and len(pieces) == 1)
-    return torch.tensor(rows, device=DEVICE), messages, torch.tensor(alone, device=DEVICE)
+            intact.append(swapped == example.text and not buried and len(pieces) == 1)
+    return torch.tensor(rows, device=DEVICE), messages, torch.tensor(intact, device=DEVICE)

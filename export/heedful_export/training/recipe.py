@@ -23,6 +23,7 @@ class Source:
 class Recipe:
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: int | None = None  # keep only the first layers
+    feed_forward: int | None = None  # keep only this many of each layer's feed-forward neurons
     pooling: Pooling | None = None  # by default the mean where frozen, otherwise "query"
     vocabulary: int | None = None  # prune to this many tokens, adding common chat words
     freeze: bool = False
@@ -48,8 +49,9 @@ class Recipe:
             raise InputError(f"window_features is signals or joined, got {self.window_features!r}")
         if self.pooling not in (None, "cls", "mean", "query"):
             raise InputError(f"pooling is cls, mean or query, got {self.pooling!r}")
-        if min(self.epochs, self.layers or 1, self.ordinary_chats, self.composed_chats) < 1:
-            raise InputError("epochs, layers and the numbers of chats must be at least 1")
+        for name in ("epochs", "layers", "feed_forward", "ordinary_chats", "composed_chats"):
+            if (count := getattr(self, name)) is not None and count < 1:
+                raise InputError(f"{name} must be at least 1, got {count}")
 
     @classmethod
     def read(cls, name: str) -> "Recipe":
