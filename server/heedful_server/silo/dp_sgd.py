@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from opacus.optimizers import DPOptimizer
-from torch import Tensor
+from torch import Tensor, nn
 from torch.func import functional_call, grad, vmap
 
 from heedful.privacy.randomness import SYSTEM, Randomness
@@ -39,10 +39,21 @@ def fit(
     noise: float,
     random: Randomness = SYSTEM,
 ) -> None:
-    """Take `training.steps` steps of Adam on noisy sums, even with no rows at all."""
     if learner.encoder:
         learner.encoder.words.requires_grad_(not training.freeze_words)
-    weights = {name: each for name, each in learner.named_parameters() if each.requires_grad}
+    rows = [(group.inputs, group.targets(learner.names)) for group in groups]
+    descend(learner, rows, training, noise, random)
+
+
+def descend(
+    model: nn.Module,
+    rows: Sequence[tuple[Tensor, Tensor]],
+    training: Training,
+    noise: float,
+    random: Randomness,
+) -> None:
+    """Take `training.steps` steps of Adam on noisy sums, even with no rows at all."""
+    weights = {name: each for name, each in model.named_parameters() if each.requires_grad}
     optimiser = _Optimiser(
         torch.optim.Adam(weights.values(), lr=training.learning_rate, fused=True),
         noise_multiplier=noise,
@@ -51,9 +62,9 @@ def fit(
         loss_reduction="sum",
     )
     optimiser.random = random
-    rows = [(group.inputs, group.targets(learner.names)) for group in groups]
-    gradients = _row_gradients(learner, training.negative_weight)
-    at_once = max(1, min(_ROWS_AT_ONCE, _GRADIENTS_AT_ONCE // learner.size))
+    gradients = _row_gradients(model, training.negative_weight)
+    size = sum(each.numel() for each in model.parameters())
+    at_once = max(1, min(_ROWS_AT_ONCE, _GRADIENTS_AT_ONCE // size))
     for _ in range(training.steps):
         for inputs, labels in _sample(rows, training.sampling_rate, at_once, random):
             detached = {name: tensor.detach() for name, tensor in weights.items()}
@@ -67,11 +78,11 @@ def fit(
         optimiser.zero_grad()
 
 
-def _row_gradients(learner: Learner, negative_weight: float) -> Callable[..., dict[str, Tensor]]:
+def _row_gradients(model: nn.Module, negative_weight: float) -> Callable[..., dict[str, Tensor]]:
     """Opacus's hooks would clip each piece or window by itself, and a row has several."""
 
     def loss(weights: dict[str, Tensor], row: Tensor, labels: Tensor) -> Tensor:
-        logits = functional_call(learner, weights, row)
+        logits = functional_call(model, weights, row)
         losses = known_loss(logits, labels.expand_as(logits)).mean(0)
         return (losses * torch.where(labels < 0.5, negative_weight, 1.0)).sum()
 
