@@ -1,15 +1,14 @@
 """The `heedful-research` command."""
 
 from heedful.command import new_app, run
+from heedful_research.cyberbullying.command import cyberbullying
+from heedful_research.grooming.command import grooming
 from heedful_research.simulation.command import simulate
 
-app = new_app("Simulate a fleet of devices.")
+app = new_app("Simulate a fleet of devices, or rebuild a paper's experiments.")
 app.command()(simulate)
-
-
-@app.callback()
-def _commands() -> None:
-    """Typer would otherwise run a lone command without its name."""
+app.command()(grooming)
+app.command()(cyberbullying)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Early detection of grooming with federated learning (Chehbouni 2022)."""
