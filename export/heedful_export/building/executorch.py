@@ -13,10 +13,11 @@ from torch import nn
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 from heedful_export.building.smoothed import SmoothedEncoder
+from heedful_export.building.steady import steadied
 
 
 def export(encoder: SmoothedEncoder, path: Path) -> None:
-    path.write_bytes(lower(encoder, len(encoder.positions)))
+    path.write_bytes(lower(steadied(encoder), len(encoder.positions)))
 
 
 def lower(module: nn.Module, max_tokens: int) -> bytes:

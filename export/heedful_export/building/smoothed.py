@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from heedful.manifest import Pooling
 from heedful_export.building.drift import FloatRuntime
 from heedful_export.building.int8 import Smoother, int8_rows
+from heedful_export.building.steady import attend, mean_row
 from heedful_export.encoder import Encoder
 
 Inputs = dict[nn.Module, list[Tensor]]  # what each linear part was given
@@ -36,7 +37,7 @@ class SmoothedEncoder(nn.Module):
         hidden = self.norm(words + self.positions[: tokens.shape[0]])
         for layer in self.layers:
             hidden = layer(hidden)
-        return hidden.mean(0)
+        return mean_row(hidden).view(-1)
 
 
 class SmoothedLayer(nn.Module):
@@ -63,13 +64,13 @@ class SmoothedLayer(nn.Module):
         """In plain `bmm`, which XNNPACK takes whole, where `@` would be cut up by copies."""
         asking = smooth = self.for_attention(hidden)
         if self.pooling != "mean":
-            hidden = hidden[:1] if self.pooling == "cls" else hidden.mean(0, keepdim=True)
+            hidden = hidden[:1] if self.pooling == "cls" else mean_row(hidden)
             asking = self.for_attention(hidden)
         shape = (-1, self.heads, hidden.shape[1] // self.heads)
         query = (self.query(asking) * shape[2] ** -0.5).view(shape).permute(1, 0, 2)
         key = self.key(smooth).view(shape).permute(1, 2, 0)
         value = self.value(smooth).view(shape).permute(1, 0, 2)
-        attended = query.bmm(key).softmax(-1).bmm(value).permute(1, 0, 2).flatten(1)
+        attended = attend(query.bmm(key), value).permute(1, 0, 2).reshape(-1, hidden.shape[1])
         mixed = self.mix_norm(hidden + self.mix(attended))
         wide = nn.functional.gelu(self.widen(self.for_widen(mixed)))
         return self.norm(mixed + self.narrow(self.for_narrow(wide)))
