@@ -2,7 +2,6 @@
 
 import itertools
 import statistics
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heedful.chats.source import naming
 from heedful.errors import InputError
 from heedful.message import Message
 from heedful_export.data import suites
 from heedful_export.data.files import read_labelled
-from heedful_export.data.pan import SegmentedChat
 from heedful_export.data.rows import Chat
 from heedful_export.evaluation.chats import PANC_MEDIAN, PANC_SEGMENTS
 
@@ -59,9 +58,9 @@ class Corpus:
 
 def load(data: Path | None, test: Path | None, kind: str, most: int | None = None) -> Corpus:
     """With no `data`, the stand-in. With `most`, only so many chats of each label from a file."""
-    cases = _cases(_read(data, kind) if data else suites.CHATS["conda-matches"](), kind, most)
+    cases = _read(data, kind, most) if data else _cases(suites.CHATS["conda-matches"](), kind, most)
     if test:
-        more = _cases(_read(test, kind), kind, most)
+        more = _read(test, kind, most)
         held_out, cases = list(range(len(cases), len(cases) + len(more))), cases + more
     else:
         sides = _shuffled(cases, range(len(cases)), 0)
@@ -71,34 +70,30 @@ def load(data: Path | None, test: Path | None, kind: str, most: int | None = Non
     return Corpus(cases, held_out, kind, median, 1 if data else PANC_ODDS)
 
 
-def _read(path: Path, kind: str) -> list[Chat]:
-    """PANC's CSV has a row for each segment. They are put together again, in the file's order."""
-    families = defaultdict(list)
-    for chat in read_labelled(path, kind).chats:
-        if kind in chat.labels and chat.messages:
-            families[chat.family or chat.name, chat.labels[kind]].append(chat)
-    return [parts[0] if len(parts) == 1 else _joined(parts) for parts in families.values()]
-
-
-def _joined(parts: list[Chat]) -> Chat:
-    breaks = itertools.accumulate(len(part.messages) for part in parts[:-1])
-    messages = [message for part in parts for message in part.messages]
-    return SegmentedChat(parts[0].name, messages, parts[0].labels, tuple(breaks))
+def _read(path: Path, kind: str, most: int | None) -> list[Case]:
+    chats = read_labelled(path, kind).chats
+    with naming(path):
+        return _cases(chats, kind, most)
 
 
 def _cases(chats: Sequence[Chat], kind: str, most: int | None) -> list[Case]:
-    panc, sides = any(getattr(chat, "breaks", ()) for chat in chats), defaultdict(list)
-    for chat in chats:
-        cuts = itertools.pairwise([0, *getattr(chat, "breaks", ()), len(chat.messages)])
-        segments = [chat.messages[a:b] for a, b in cuts if not panc or b - a in PANC_SEGMENTS]
-        if segments:
-            sides[chat.labels[kind]].append(Case(chat.messages, segments, bool(chat.labels[kind])))
-    if min(len(sides[True]), len(sides[False])) < _LEAST:
+    """PANC's CSV has a row for each segment. They are put together again, in the file's order."""
+    datapack = any(getattr(chat, "breaks", ()) for chat in chats)
+    cases: dict[tuple[str, bool], Case] = {}
+    for chat in (chat for chat in chats if kind in chat.labels):
+        positive = bool(chat.labels[kind])
+        case = cases.setdefault((chat.family or chat.name, positive), Case([], [], positive))
+        case.messages.extend(chat.messages)
+        for a, b in itertools.pairwise([0, *getattr(chat, "breaks", ()), len(chat.messages)]):
+            if b - a in PANC_SEGMENTS if datapack else b > a:
+                case.segments.append(chat.messages[a:b])
+    sides = [[c for c in cases.values() if c.segments and c.positive == p] for p in (True, False)]
+    if min(map(len, sides)) < _LEAST:
         raise InputError(
-            f"the data has {len(sides[True])} conversations labelled {kind} and "
-            f"{len(sides[False])} labelled harmless: pass a file with at least {_LEAST} of each"
+            f"it has {len(sides[0])} conversations labelled {kind} and {len(sides[1])} labelled "
+            f"harmless: pass a file with at least {_LEAST} of each"
         )
-    return [c for side in (True, False) for c in suites.sample(sides[side], most or len(chats))]
+    return [case for side in sides for case in suites.sample(side, most or len(side))]
 
 
 def _shuffled(cases: Sequence[Case], indexes: Sequence[int], seed: int) -> list[list[int]]:

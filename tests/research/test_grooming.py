@@ -1,0 +1,118 @@
+"""`heedful-research grooming`, end to end, on generated chats with a tiny encoder."""
+
+import json
+import random
+import string
+
+import pytest
+import torch
+from transformers import BertConfig, BertModel, BertTokenizerFast
+from typer.testing import CliRunner
+
+from heedful import InputError
+from heedful_research.cli import app
+from heedful_research.grooming import features, fine_tuned, lab
+
+RUDE = ["you are an idiot", "shut up loser", "you stupid moron"]
+PLAIN = ["the bus is late", "good game", "my cat is asleep", "see you later"]
+
+
+def grooming(*arguments):
+    return CliRunner().invoke(app, ["grooming", *map(str, arguments)], catch_exceptions=False)
+
+
+def write_datapack(path, chats):
+    """Every other chat is rude, and has two segments."""
+    chance, pack = random.Random(0), {}
+    for number in range(chats):
+        rude = number % 2 == 0
+        segment = [
+            {"type": "message", "author": author, "body": chance.choice(lines)}
+            | {"isFromPredator": lines is RUDE}
+            for author, lines in [("a", RUDE if rude else PLAIN)] * 7 + [("b", PLAIN)]
+        ]
+        content = [*segment, {"type": "separator"}, *segment] if rude else segment
+        pack[f"chat {number}"] = {
+            "className": "predator" if rude else "non-predator",
+            "content": content,
+        }
+    path.write_text(json.dumps({"chats": pack}))
+    return path
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoder")
+    letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
+    words = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *letters,
+        *" ".join(RUDE + PLAIN).split(),
+    ]
+    (folder / "vocab.txt").write_text("\n".join(dict.fromkeys(words)))
+    tokenizer = BertTokenizerFast(folder / "vocab.txt")
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
+    config = BertConfig(len(tokenizer), num_hidden_layers=2, max_position_embeddings=48, **shape)
+    BertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def run(encoder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("grooming")
+    data = write_datapack(folder / "[a](b) `c`.json", 30)
+
+    def run():
+        grooming("--quick", "--data", data, "--encoder", encoder, "--out", folder)
+        return json.loads((folder / "results.json").read_text())
+
+    return folder, run(), run
+
+
+def lines(results, title):
+    (table,) = (table for table in results["tables"] if title in table["title"])
+    return {line["label"]: line for line in table["lines"]}
+
+
+def test_a_quick_run_fills_every_table_and_plot(run):
+    folder, results, _ = run
+    titles = " ".join(table["title"] for table in results["tables"])
+    assert all(f"Table {number})" in titles for number in (1.2, 1.3, *range(2, 9)))
+    assert all(table["lines"] and table["departs"] for table in results["tables"])
+    assert {path.stem for path in folder.glob("*.png")} == {"latencies", "privacy", "rounds"}
+    assert lines(results, "(Table 1.2)")["Centralised: paper's"]["paper"]["f_latency"] == 0.63
+
+
+def test_our_features_learn_to_tell_rude_chats_from_plain_ones(run):
+    early = lines(run[1], "(Table 1.2)")
+    assert all(seed["f1"] == 1 for seed in early["Centralised: ours"]["runs"])
+    assert early["Always warn"]["runs"][0]["precision"] == pytest.approx(2 / 3)
+
+
+def test_a_budget_counted_in_all_is_never_overspent(run):
+    for label, line in lines(run[1], "privacy budget").items():
+        if label.endswith("in all"):
+            assert all(0 < seed["busiest"] <= float(label.split()[1]) for seed in line["runs"])
+
+
+def test_a_second_run_computes_nothing_and_gives_the_same_results(run, monkeypatch):
+    _, first, again = run
+    for module, name in ((lab, "train"), (features, "encode"), (fine_tuned, "fine_tune")):
+        monkeypatch.delattr(module, name)
+    assert again() == first
+
+
+def test_a_files_name_stays_text_in_the_report(run):
+    assert r"\[a\](b) \`c\`.json" in (run[0] / "report.md").read_text(encoding="utf-8")
+
+
+def test_too_few_chats_are_refused_before_any_work(tmp_path):
+    with pytest.raises(InputError, match="4 conversations labelled grooming and 4"):
+        grooming("--data", write_datapack(tmp_path / "few.json", 8), "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
