@@ -43,8 +43,10 @@ class Scored:
         scores = np.array([model.scoring.signals(self._features[at]) for at in chosen])
         return scores[:, columns].max(axis=1) >= SEEN
 
-    def auc(self, model: Model, chosen: Sequence[int]) -> float:
-        return roc_auc_score(self.labels[chosen], self.abuse(model, chosen))
+    def quality(self, model: Model, chosen: Sequence[int]) -> tuple[float, float]:
+        """AUC, and recall: a correction could silence real abuse and leave the ranking alone."""
+        labels, scores = self.labels[chosen], self.abuse(model, chosen)
+        return roc_auc_score(labels, scores), np.mean(scores[labels] >= SEEN)
 
 
 def kinds(chat: Scored, model: Model) -> dict[str, list[int]]:
@@ -63,15 +65,16 @@ def repeats(detector: Detector, rows: Sequence[Row] = ()) -> Iterator[tuple]:
     model, chance, table = detector.model, np.random.default_rng(0), []
     chat = Scored(model, rows or suites.gametox())
     other = Scored(model, suites.sample(suites.cyberbullying("kaggle"), 3000))
-    yield "Word", "False alarms", "Read as grave", "Left", "AUC cost, GameTox", "On Kaggle"
+    costs = "AUC cost, GameTox", "Recall cost", "AUC cost, Kaggle", "Recall cost"
+    yield "Word", "False alarms", "Read as grave", "Left", *costs
     for word, alarms in kinds(chat, model).items():
         nearby, far = chat.without(word)[::4], other.without(word)
-        before, found = (chat.auc(model, nearby), other.auc(model, far)), []
+        before, found = chat.quality(model, nearby) + other.quality(model, far), []
         for order in (chance.permutation(alarms) for _ in range(DRAWS)):
             user = Detector(copy.copy(model), detector.settings)
             for at in order[:CORRECTIONS]:
                 user.conversation("game").message_feedback(chat.texts[at], hurt=False)
-            after = chat.auc(user.model, nearby), other.auc(user.model, far)
+            after = chat.quality(user.model, nearby) + other.quality(user.model, far)
             left = np.mean(chat.abuse(user.model, order[CORRECTIONS:]) >= SEEN)
             found.append((chat.grave(model, alarms).mean(), left, *np.subtract(before, after)))
         table.append(np.mean(found, axis=0))

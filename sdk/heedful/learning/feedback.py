@@ -18,7 +18,7 @@ class Example(NamedTuple):
     head: str
     features: Floats
     label: bool
-    prefix: bool = False  # the first part of a harmful chat, which the user did not judge itself
+    prefix: bool = False  # an earlier window of the chat, which the user did not judge itself
 
 
 class Feedback:

@@ -4,7 +4,6 @@ import hashlib
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache
 
 import numpy as np
 
@@ -12,18 +11,16 @@ from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.history import History, Moment
 from heedful.learning.feedback import Example, Feedback
-from heedful.learning.personal import MESSAGE_FREEDOM, WINDOW_FREEDOM, Correction
+from heedful.learning.personal import MESSAGE_TRUST, WINDOW_TRUST, Correction, whitening
 from heedful.learning.rows import PREFIXES, deciding
-from heedful.learning.space import Space, fixed
+from heedful.learning.space import fixed
 from heedful.learning.task import bundle_id
+from heedful.learning.voters import voted_windows
 from heedful.model import Model, Reading
 from heedful.scoring import PERSONAL
 from heedful.signals import BULLYING
 from heedful.state import StateError, snapshot
 from heedful.state.folder import Folder, Notes
-
-# Apart from `Device`'s cache, or the time of a reply would show whether there is feedback.
-_space = lru_cache(maxsize=4)(Space.of)
 
 
 class Learner:
@@ -63,6 +60,8 @@ class Learner:
         if moment is None:
             return
         examples = [Example(kind, moment.features, bool(harm))]
+        for features in voted_windows(self.model, history, moment) if kind == "bullying" else ():
+            examples.append(Example(kind, features, bool(harm), prefix=True))
         # Grooming is there from the start. Bullying is not: its first parts teach false warnings.
         for share in PREFIXES if harm and kind == "grooming" else ():
             earlier = history.near(share * moment.position, moment.sender)
@@ -107,17 +106,17 @@ class Learner:
             personal = [head for head in PERSONAL if head in shared]
             self.model.use(
                 shared,
-                self._correct([h for h in personal if h in signals], shared, MESSAGE_FREEDOM),
-                self._correct([h for h in personal if h not in signals], shared, WINDOW_FREEDOM),
+                self._correct([h for h in personal if h in signals], shared, MESSAGE_TRUST),
+                self._correct([h for h in personal if h not in signals], shared, WINDOW_TRUST),
             )
 
     def _correct(
-        self, heads: list[str], shared: Mapping[str, Floats], freedom: float
+        self, heads: list[str], shared: Mapping[str, Floats], trust: float
     ) -> Correction | None:
         answers = {h: self.feedback.rows(h, len(shared[h]) - 1, prefixes=False) for h in heads}
         if not any(len(rows.labels) for rows in answers.values()):
             return None
-        return Correction.fit(answers, shared, _space(self.model.bundle, heads[0]), freedom)
+        return Correction.fit(answers, shared, whitening(self.model.bundle, tuple(heads)), trust)
 
     def _key(self, head: str) -> str:
         return f"head {self.bundle_id} {head}"

@@ -1,11 +1,16 @@
 """Feedback changes this user's scores, within limits that protect them."""
 
+import itertools
+
 import numpy as np
 import pytest
-from scipy.special import logit
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, logit
 
 from heedful import InputError, Message
 from heedful.learning.feedback import MAX_ROWS, Example
+from heedful.learning.personal import Kinds
 from heedful.scoring import GRAVE
 from heedful.signals import CONTACT_RISK
 
@@ -39,6 +44,73 @@ def test_a_message_that_hurt_scores_higher_and_the_newest_answer_wins(load):
     chat.message_feedback(text, hurt=True)
     assert abuse(detector, text) > before + 0.1
     assert detector.privacy().feedback == 1
+
+
+def test_one_answer_clears_even_a_sure_score_and_leaves_other_abuse_alone(load, insults):
+    detector, other = load(None), "go back to your own country, nobody wants your kind here"
+    [before] = abuse(detector, other)
+    detector.conversation("sam").message_feedback(insults[1], hurt=False)
+    assert abuse(detector, insults[1]) < 0.3
+    assert abuse(detector, other) == pytest.approx(before, abs=1e-6)
+
+
+def test_a_message_that_hurt_stays_flagged_among_similar_ones_that_were_fine(load, insults):
+    detector = load(None)
+    for text in insults:
+        detector.conversation("sam").message_feedback(text, hurt=text == insults[1])
+    assert abuse(detector, insults[1]) > 0.85
+
+
+@given(st.integers(0, 2**32), st.integers(1, 40), st.floats(0, 3))
+def test_every_answer_applies_in_full_to_what_was_judged(seed, count, alike):
+    chance = np.random.default_rng(seed)
+    rows = chance.normal(size=(count, 50)) + alike * chance.random((count, 1))
+    units = (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+    assert Kinds.of(units, trust=1).share(units) == pytest.approx(np.ones(count), abs=1e-4)
+
+
+def test_ten_answers_find_a_kind_that_is_too_faint_for_one_to_show():
+    rows = np.random.default_rng(0).normal(size=(300, 400)).astype(np.float32)
+    rows[:200, 0] += 12  # two of this kind have a cosine of about a quarter
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    one, ten = (Kinds.of(units[:count], trust=1).share(units) for count in (1, 10))
+    assert one[10:200].mean() < 0.05
+    assert ten[10:200].mean() > 0.8
+    assert ten[200:].mean() < 0.05
+
+
+@pytest.mark.parametrize("right", [True, False])
+@pytest.mark.parametrize("senders", [["sam"], ["sam", "kim", "lee"]])
+@pytest.mark.parametrize("later", [0, 20])
+def test_an_answer_on_a_warning_labels_its_votes_windows_from_the_first_yes(
+    load, insults, ordinary, right, senders, later
+):
+    texts = [ordinary[0], insults[0], insults[1], ordinary[1], *insults[2:]]
+    chat, risks, warnings = load().conversation("class"), [], ()
+    for text, sender in zip(texts, itertools.cycle(senders)):
+        chat.sent(ordinary[2])
+        result = chat.received(text, sender)
+        risks.append(result.risks["bullying"])
+        if warnings := result.warnings:
+            break
+    first = chat.votes("bullying")[-len(risks) :].index(True)
+    feed(chat, ordinary[:1] * later)
+    chat.dismiss(warnings[0])  # which writes the chat
+    restarted = load()
+    restarted.conversation("class").warning_feedback(warnings[0], right=right)
+    rows = restarted.device.rows("bullying")
+    assert first > 0
+    assert set(rows.labels) == {right}
+    found = expit(rows.logits(restarted.device.head("bullying")))
+    assert found == pytest.approx([risks[-1], *risks[first:-1]], abs=1e-3)
+
+
+def test_an_answer_long_after_a_warning_labels_only_the_window_that_warned(load, insults, ordinary):
+    detector = load(None)
+    chat = detector.conversation("sam")
+    warning = feed(chat, [*insults, *ordinary * 20])[0]
+    chat.warning_feedback(warning, right=True)
+    assert len(stored(detector, "bullying")) == 1
 
 
 def test_personalisation_survives_a_restart_and_goes_with_its_conversation(load, insults):
