@@ -21,7 +21,7 @@ from heedful.state import StateError
 
 TICK = 0.05  # seconds. Work on private rows is padded to this, so that its length tells nothing
 
-_space = lru_cache(maxsize=4)(Space.of)
+_space = lru_cache(maxsize=4)(Space.for_rounds)
 
 
 class Device:

@@ -4,7 +4,7 @@ Features differ widely in scale, and privacy noise is the same in every directio
 centre and whiten the features by the bundle's public rows, and an input has a length of about 1.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,11 @@ from heedful.window import BLOCKS
 
 RIDGE = 0.02  # directions with less than this share of the mean variance are stretched no further
 BIAS = 0.15  # the constant input
-_ROWS_A_DIRECTION = 4  # nor are those that there are too few rows to measure
+# Nor are more directions than one for so many rows. Noise is stretched too, so rounds whiten less.
+_ROWS_A_DIRECTION, _FOR_ROUNDS = 4, 32
+# Answers on messages come with both labels, so even a small gradient may use a device's whole byte.
+# Most warnings are right: if each counted in full, a fleet would warn more until half were wrong.
+_MESSAGE_GAIN, _WINDOW_GAIN = 10.0, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +30,32 @@ class Space:
     basis: Floats  # column i is what coordinate i adds to the head
     warmup: Rows
     warmup_inputs: Floats
+    gain: float = 1.0  # what a whole device's gradient is multiplied by, before it is clipped
 
     @classmethod
-    def of(cls, bundle: Bundle, head: str) -> "Space":
+    def of(cls, bundle: Bundle, head: str, rows_a_direction: int = _ROWS_A_DIRECTION) -> "Space":
         heads = bundle.heads()
         if head not in heads:
             raise InputError(f"the head must be one of {', '.join(heads)}, got {head!r:.40}")
-        return cls.around(Rows(*bundle.warmup(head)), fixed(bundle, head, len(heads[head])))
+        frozen = fixed(bundle, head, len(heads[head]))
+        return cls.around(Rows(*bundle.warmup(head)), frozen, rows_a_direction)
 
     @classmethod
-    def around(cls, warmup: Rows, frozen: NDArray[np.bool_]) -> "Space":
+    def for_rounds(cls, bundle: Bundle, head: str) -> "Space":
+        """The space that phones and the server share."""
+        gain = _MESSAGE_GAIN if head in bundle.manifest.signals else _WINDOW_GAIN
+        return replace(cls.of(bundle, head, _FOR_ROUNDS), gain=gain)
+
+    @classmethod
+    def around(
+        cls, warmup: Rows, frozen: NDArray[np.bool_], rows_a_direction: int = _ROWS_A_DIRECTION
+    ) -> "Space":
         free = ~frozen[:-1]
         public = warmup.features.astype(float) * free
         centre = public.mean(axis=0) if len(public) else np.zeros(len(free))
         spread = public - centre if len(public) and np.ptp(public, axis=0).any() else np.diag(free)
         variances, axes = np.linalg.eigh(spread.T @ spread / len(spread))
-        measured = variances[::-1][min(len(spread) // _ROWS_A_DIRECTION, len(free) - 1)]
+        measured = variances[::-1][min(len(spread) // rows_a_direction, len(free) - 1)]
         softened = variances + max(RIDGE * variances.mean(), measured)
         stretch = (axes / np.sqrt(softened * (variances / softened).sum())) @ axes.T
         basis = np.zeros((len(frozen), len(frozen)), np.float32)

@@ -18,7 +18,8 @@ def make_update(task: Task, rows: Rows, space: Space, random: Randomness) -> byt
     # Extreme weights from a server must not cause a warning that depends on the rows.
     with np.errstate(all="ignore"):
         if isinstance(task.plan, WholeDevice):
-            return task.plan.privatise(gradient(rows, task.weights, space), task.seed, random)
+            slope = space.gain * gradient(rows, task.weights, space)
+            return task.plan.privatise(slope, task.seed, random)
         public = warmup_batch(space, task.weights, random)
         change = task.plan.fit(space.batch(rows, task.weights), public, random)
         return task.plan.encode(np.nan_to_num(change))

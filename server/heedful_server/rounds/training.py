@@ -15,8 +15,8 @@ from heedful.privacy.plans import DpSgd, Plan, WholeDevice
 
 STRATEGIES = ("fedavg", "fedavgm", "fedadam")
 
-STEP = 8.0  # how far a cohort with no noise would move the head, for a gradient of length 1
-WINDOW_STEP = 2.0  # few devices hold a judged window, so most of a cohort is noise
+STEP = 10.0  # how far a cohort with no noise would move the head, for a gradient of length 1
+WINDOW_STEP = 3.0  # few devices hold a judged window, so most of a cohort is noise
 HALF_STEP_NOISE = 1.0  # the variance of a cohort's mean, in all, at which it moves half as far
 ANCHOR = 3.0  # the weight of the public rows beside a cohort's
 
@@ -30,7 +30,7 @@ class Training:
         if strategy not in STRATEGIES:
             raise InputError(f"strategy must be one of {', '.join(STRATEGIES)}, got {strategy!r}")
         self.head, self.plan, self.strategy = head, plan or WholeDevice(), strategy
-        self.bundle_id, self.space = bundle_id(bundle), Space.of(bundle, head)
+        self.bundle_id, self.space = bundle_id(bundle), Space.for_rounds(bundle, head)
         self.start = bundle.heads()[head]
         self._step = STEP if head in bundle.manifest.signals else WINDOW_STEP
 

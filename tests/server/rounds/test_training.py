@@ -51,6 +51,18 @@ def test_either_plan_teaches_any_head_what_the_devices_know(bundle, plan, head):
     assert (weights[own] == training.start[own]).all()
 
 
+@pytest.mark.parametrize(("head", "least", "most"), [("abuse", 0.6, 1), ("bullying", 0, 0.3)])
+def test_a_score_that_was_nearly_right_counts_in_full_for_messages_and_little_for_windows(
+    bundle, head, least, most
+):
+    training, random = Training(bundle, head), Randomness.for_simulation(0)
+    rows, weights = Rows(*(part[-1:] for part in bundle.warmup(head))), training.start.copy()
+    weights[-1] += 3 - rows.logits(weights)[0]  # harm, scored at 0.95
+    task = training.task(1, weights, b"seed")
+    sent = [make_update(task, rows, training.space, random)[0] for _ in range(500)]
+    assert least < np.bincount(sent).max() / 500 < most
+
+
 def test_a_small_cohort_moves_the_head_less_and_an_empty_one_not_at_all(bundle):
     training = Training(bundle, "abuse")
     start, change = training.start, training.decode(b"\0", b"seed")
