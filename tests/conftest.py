@@ -1,4 +1,6 @@
 import os
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -7,6 +9,17 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def documented():
+    """`documented(page)` gives the code blocks of one language on a page of the manual."""
+
+    def blocks(page, language="python"):
+        text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
+        return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+    return blocks
 
 
 def pytest_sessionfinish(session):
