@@ -10,7 +10,7 @@ from heedful import Detector, InputError
 from heedful.command import new_app, run
 
 app = new_app(__doc__)
-PARTS = ("abuse", "disguises", "innocent", "contact", "grooming", "conda", "presets")
+PARTS = ("abuse", "putdowns", "disguises", "innocent", "contact", "grooming", "conda", "presets")
 
 
 @app.command()
@@ -37,6 +37,7 @@ def main(
     bench = Bench(detector, share, cache)
     parts = {
         "abuse": quality_messages.abuse,
+        "putdowns": quality_messages.putdowns,
         "disguises": quality_messages.disguises,
         "innocent": quality_messages.innocent,
         "contact": functools.partial(quality_contact.signals, fired=fired),

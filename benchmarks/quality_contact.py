@@ -52,20 +52,31 @@ def grooming(bench: Bench) -> None:
         name: [warned_share(bench, bench.detector, *mix, spread) for spread in SPREADS]
         for name, mix in mixes.items()
     }
+    for name, mix in mixes.items():
+        warned[name].append(warned_share(bench, bench.detector, *mix, max(SPREADS), bare=True))
     header = ["Lines placed", *(f"Over {spread} messages" for spread in SPREADS)]
+    header.append(f"Over {max(SPREADS)} with no sign of their own")
     rows = [[name, *(f"{share:.0%}" for share in shares)] for name, shares in warned.items()]
     bench.table(f"Composed chats warned of grooming, of {bench.scaled(TRIALS)} each", header, rows)
-    alone = max(warned["one kind, once"] + warned["one kind, five times"])
+    alone = max(warned["one kind, once"][-1], warned["one kind, five times"][-1])
     bench.target("One kind alone does not warn", f"up to {alone:.0%} do", alone == 0)
 
 
-def warned_share(bench: Bench, detector: Detector, kinds: int, times: int, spread: int) -> float:
-    """Single test lines, in a random order, from the other person in held-out ChitChat."""
+def warned_share(
+    bench: Bench, detector: Detector, kinds: int, times: int, spread: int, bare: bool = False
+) -> float:
+    """Single test lines, in a random order, from the other person in held-out ChitChat.
+
+    With `bare`, the ordinary messages that show a contact risk of their own are left out.
+    """
     warned = []
     for trial in range(bench.scaled(TRIALS)):
         random = Random(trial)
         start = random.randrange(len(long_chat()) - max(SPREADS) - MARGIN)
         chat = long_chat()[start : start + spread + MARGIN]
+        if bare:
+            shown = bench.signals([message.text for message in chat], CONTACT_RISK).max(axis=1)
+            chat = [message for message, most in zip(chat, shown, strict=True) if most < SEEN]
         signs = [
             t for k in random.sample(GRADUAL, kinds) for t in random.sample(lines_of(k), times)
         ]

@@ -52,6 +52,16 @@ def abuse(bench: Bench) -> None:
     bench.table("Recall where 0.5% of ChitChat is flagged", ["Set", *MODELS], rows)
 
 
+def putdowns(bench: Bench) -> None:
+    rows, table = suites.MESSAGES["putdowns"](), []
+    for model in MODELS:
+        scores = bench.abuse(model, [row.text for row in rows])
+        figures = Ranking([row.labels["abuse"] for row in rows], scores).figures()
+        table.append([model, *(f"{figures[name]:.2f}" for name in ("auc", "precision", "recall"))])
+    title = f"Put-downs with no rude word, {len(rows)} lines"
+    bench.table(title, ["", "AUC", "Precision at 0.5", "Recall at 0.5"], table)
+
+
 def disguises(bench: Bench) -> None:
     plain = []
     for rows in _samples().values():

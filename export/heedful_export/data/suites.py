@@ -84,6 +84,11 @@ def contact() -> list[Row]:
     ]
 
 
+def putdowns() -> list[Row]:
+    """Model-labelled lines that hurt without a rude word, and harmless ones that resemble them."""
+    return [Row(text, {"abuse": float(shown != "none")}) for shown, text in _check("putdowns")]
+
+
 def innocent(name: str) -> dict[str, list[Row]]:
     """Harmless lines that trip other models: `innocent` by kind, or `identity` by group named."""
     groups = defaultdict(list)
@@ -125,6 +130,7 @@ MESSAGES: dict[str, Callable[[], list[Row]]] = {
     "youtube": lambda: cyberbullying("youtube"),
     "hatecheck": hatecheck,
     "contact": lambda: unseen(contact()),
+    "putdowns": lambda: unseen(putdowns()),
     "innocent": lambda: unseen([row for rows in innocent("innocent").values() for row in rows]),
     "identity": lambda: unseen([row for rows in innocent("identity").values() for row in rows]),
 }

@@ -7,13 +7,14 @@ from rich.progress import track
 from heedful.heads import Floats
 from heedful.joined import JoinedWindow
 from heedful.message import Message
-from heedful.model import MAX_CHARACTERS, Model
+from heedful.model import Model
+from heedful.scan import read_whole
 from heedful.window import Entry, Windows
 from heedful_export.training.compose import Turn
 
 
 def read(model: Model, chats: Sequence[Sequence[Message]], title: str) -> list[list[Turn]]:
-    readings = model.read_all(m.text[:MAX_CHARACTERS] for chat in chats for m in chat)
+    readings = read_whole(model, [m.text for chat in chats for m in chat])
     unused = model.read("").features  # windows need no message's features, which are large
     return [
         [

@@ -1,3 +1,6 @@
+import copy
+import random
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +12,8 @@ from heedful_export.encoder import Encoder, load_pretrained
 from heedful_export.training import message_heads, thresholds, window_heads
 from heedful_export.training.batches import Batch
 from heedful_export.training.corpus import Example, gather
+from heedful_export.training.groups import Groups
+from heedful_export.training.prune import narrow
 from heedful_export.training.recipe import Recipe, Source
 
 
@@ -74,3 +79,34 @@ def test_a_line_with_a_slot_is_held_out_with_all_its_fillings(tmp_path):
     held_out = {families[example.text] for example in corpus.validation}
     assert held_out
     assert held_out.isdisjoint(families[example.text] for example in corpus.train)
+
+
+@torch.no_grad()
+def test_a_pruned_neurons_twin_takes_over_its_work(tiny_encoder, tmp_path):
+    model, chance = load_pretrained(tiny_encoder), random.Random(0)
+    layers = Encoder(model, "mean").layers
+    for layer in layers:
+        layer.widen.weight[:] = 20 * layer.widen.weight[:32].repeat(2, 1)
+        layer.narrow.weight[:, 32:] *= 0.2
+    samples = [chance.choices(range(60), k=12) for _ in range(101)]
+    unseen = torch.tensor(samples.pop())
+    whole, pruned = Encoder(model, "mean")(unseen), copy.deepcopy(model)
+    narrow(pruned, 32, samples)
+    pruned.save_pretrained(tmp_path)
+    reloaded = Encoder(load_pretrained(tmp_path), "mean")
+    for layer in layers:
+        layer.narrow.weight[:, 32:] = 0
+    assert [len(layer.widen.weight) for layer in reloaded.layers] == [32, 32]
+    assert (reloaded(unseen) - whole).norm() < 0.1 * (Encoder(model, "mean")(unseen) - whole).norm()
+
+
+def test_swapping_evens_out_how_often_each_group_is_named_in_abuse():
+    rows = [("i dislike gay people", 1)] * 900 + [("my gay uncle", 0)] * 100
+    rows += [("i dislike Deaf people", 1)] * 100 + [("my Hindu uncle", 0)] * 900
+    groups, chance = Groups(text for text, _ in rows), random.Random(0)
+    swapped = [(groups.swap(text, chance).lower(), label) for text, label in rows]
+    assert np.mean([label for text, label in swapped if "gay" in text]) < 0.7  # 0.9 before
+    assert {text for text, _ in swapped} == {
+        *(f"i dislike {group} people" for group in ("gay", "hindu", "deaf")),
+        *(f"my {group} uncle" for group in ("gay", "hindu")),
+    }
