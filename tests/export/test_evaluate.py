@@ -106,3 +106,11 @@ def test_a_wrong_name_gets_the_list_of_sets_that_help_shows():
     with pytest.raises(InputError, match=r"not a file.*hatecheck"):
         evaluate("hatechek")
     assert all(name in DATA for name in suites.MESSAGES | suites.CHATS)
+
+
+def test_a_message_past_the_sdks_limit_is_measured_whole(eager):
+    long = " " * 70_000 + "you are a stupid loser"
+    rows = [Row(long, {"abuse": 1}), Row("see you at six", {"abuse": 0})]
+    chats = [Chat("spam", [Message(long, "sam"), *[HELLO] * 4], {"grooming": True})]
+    estimates = measure(eager, rows, chats).estimates
+    assert (estimates["abuse"]["recall"].value, estimates["grooming"]["recall"].value) == (1, 1)

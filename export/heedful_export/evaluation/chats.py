@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heedful import Detector, Message, Result
+from heedful.scan import read_whole
 from heedful_export.evaluation.bootstrap import Counts, Figures, decision_figures, ratio
 
 PANC_SEGMENTS = range(6, 151)
@@ -25,11 +26,12 @@ class Outcome:
     segments: tuple[bool, ...]  # whether each, fed alone, got one; a plain chat is one segment
 
 
-def replay(detector: Detector, messages: Iterable[Message]) -> list[Result]:
+def replay(detector: Detector, messages: Sequence[Message]) -> list[Result]:
     """Each message's result, as an app would get it in a new conversation."""
     name = f"evaluation {uuid.uuid4()}"
+    readings = read_whole(detector.model, [message.text for message in messages])
     try:
-        return list(map(detector.conversation(name).add, messages))
+        return list(map(detector.conversation(name).take, messages, readings))
     finally:
         detector.forget(name)
 

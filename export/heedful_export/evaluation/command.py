@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 DATA = (
     "A labelled file, or a set: gametox, conda, kaggle, twitter, youtube, hatecheck, contact, "
-    "innocent, identity, conda-matches, chitchat or harmless-chats."
+    "putdowns, innocent, identity, conda-matches, chitchat or harmless-chats."
 )
 
 

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import track
 
 from heedful import Detector, InputError
+from heedful.scan import read_whole
 from heedful_export.data.rows import Chat, Row
 from heedful_export.evaluation.bootstrap import Estimate, bootstrap
 from heedful_export.evaluation.chats import (
@@ -58,14 +59,16 @@ def measure(
 def rank(detector: Detector, rows: Sequence[Row]) -> dict[str, Ranking]:
     """Each signal's scores on the rows that have its label. A label from 0.5 is positive."""
     labels, scores = defaultdict(list), defaultdict(list)
+    names = detector.model.manifest.signals
     for start in _progress(range(0, len(rows), BATCH), "Scoring messages"):
         batch = rows[start : start + BATCH]
-        for row, signals in zip(batch, detector.score(row.text for row in batch), strict=True):
+        readings = read_whole(detector.model, [row.text for row in batch])
+        for row, reading in zip(batch, readings, strict=True):
+            signals = dict(zip(names, reading.signals.tolist(), strict=True))
             for name in row.labels.keys() & signals.keys():
                 labels[name].append(row.labels[name] >= 0.5)
                 scores[name].append(signals[name])
-    known = [name for name in detector.model.manifest.signals if name in labels]
-    return {name: Ranking(labels[name], scores[name]) for name in known}
+    return {name: Ranking(labels[name], scores[name]) for name in names if name in labels}
 
 
 def detect(
