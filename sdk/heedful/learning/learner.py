@@ -11,7 +11,7 @@ from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.history import History, Moment
 from heedful.learning.feedback import Example, Feedback
-from heedful.learning.personal import MESSAGE_TRUST, WINDOW_TRUST, Correction, whitening
+from heedful.learning.personal import MESSAGE_TRUST, WINDOW_TRUST, Correction, Trust, whitening
 from heedful.learning.rows import PREFIXES, deciding
 from heedful.learning.space import fixed
 from heedful.learning.task import bundle_id
@@ -111,7 +111,7 @@ class Learner:
             )
 
     def _correct(
-        self, heads: list[str], shared: Mapping[str, Floats], trust: float
+        self, heads: list[str], shared: Mapping[str, Floats], trust: Trust
     ) -> Correction | None:
         answers = {h: self.feedback.rows(h, len(shared[h]) - 1, prefixes=False) for h in heads}
         if not any(len(rows.labels) for rows in answers.values()):

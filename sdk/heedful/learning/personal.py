@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,20 @@ from heedful.heads import Floats
 from heedful.learning.rows import Rows
 from heedful.learning.space import Space, fixed
 
-# The share of the way that one answer moves a score. Most bullying windows look alike, so less.
-MESSAGE_TRUST, WINDOW_TRUST = 1.0, 0.2
 _FINE, _HURT = -1.0, 2.0  # the logits that answers move towards
 _NEIGHBOURS = 10  # the answers that make up a kind
 _FAR, _NEAR = 0.4, 0.65  # a kind counts from this likeness, and in full from that. Its own is 1
 _ROWS_A_DIRECTION = 6
+
+
+class Trust(NamedTuple):
+    share: float  # of the way that one answer moves a score
+    rise: float  # the most that answers may add to a logit
+
+
+MESSAGE_TRUST = Trust(share=1.0, rise=np.inf)
+# Windows are much alike. A reported chat in which the model saw nothing is like every quiet one.
+WINDOW_TRUST = Trust(share=0.2, rise=2.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +65,18 @@ class Correction:
     weights: Floats  # a column for each head
     fine: tuple[Kinds, ...]  # for each head
     hurt: tuple[Kinds, ...]
+    rise: float
 
     @classmethod
     def fit(
-        cls, answers: Mapping[str, Rows], shared: Mapping[str, Floats], basis: Floats, trust: float
+        cls, answers: Mapping[str, Rows], shared: Mapping[str, Floats], basis: Floats, trust: Trust
     ) -> "Correction":
         fine, hurt = (
-            tuple(Kinds.of(_units(x[y == label], basis), trust) for x, y in answers.values())
+            tuple(Kinds.of(_units(x[y == label], basis), trust.share) for x, y in answers.values())
             for label in (0, 1)
         )
-        return cls(tuple(answers), basis, np.array([shared[h] for h in answers]).T, fine, hurt)
+        weights = np.array([shared[head] for head in answers]).T
+        return cls(tuple(answers), basis, weights, fine, hurt, trust.rise)
 
     def shifts(self, features: Floats) -> Floats:
         """Where answers disagree, "this hurt" wins."""
@@ -73,7 +84,7 @@ class Correction:
         logits += self.weights[-1]
         down, up = _shares(self.fine, units), _shares(self.hurt, units)
         rise, fall = np.logaddexp(0, _HURT - logits), np.logaddexp(0, logits - _FINE)
-        return up * rise - (1 - up) * down * fall
+        return up * np.minimum(rise, self.rise) - (1 - up) * down * fall
 
 
 @lru_cache(maxsize=4)

@@ -136,6 +136,16 @@ def test_wrong_warnings_are_dismissed_and_lower_the_risk_of_similar_chats(load, 
     assert after["grooming"] == pytest.approx(before["grooming"], abs=1e-6)
 
 
+def test_reporting_chats_that_look_quiet_does_not_make_every_chat_a_risk(load, ordinary):
+    detector = load(None)
+    before = detector.conversation("before").replay(map(Message, ordinary)).risks["bullying"]
+    for n in range(12):
+        feed(detector.conversation(n), ordinary)
+        detector.conversation(n).report(kind="bullying")
+    after = detector.conversation("after").replay(map(Message, ordinary)).risks["bullying"]
+    assert before < after < 0.25
+
+
 def test_no_amount_of_fine_silences_threats_blackmail_or_contact_risk(
     load, pristine, insults, threat, signs, ordinary
 ):
