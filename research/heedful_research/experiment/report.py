@@ -53,8 +53,8 @@ def draw(plot: Plot) -> Figure:
         ticks = sorted({x for xs, _ in plot.curves.values() for x in xs})
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.minorticks_off()
-    for label in axes.legend(fontsize="small").get_texts():
-        label.set_parse_math(False)
+    for text in axes.legend(fontsize="small").get_texts():
+        text.set_parse_math(False)
     return figure
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from heedful.heads import Floats
 from heedful.learning.rows import Rows
 from heedful_research.grooming.corpus import Corpus, Split
 from heedful_research.grooming.features import Seen
@@ -25,7 +26,8 @@ class Pool:
 
     @classmethod
     def gather(cls, corpus: Corpus, seen: Sequence[Seen], prefixes: str) -> "Pool":
-        features, labels, owned, test = [], [], [], set(corpus.test)
+        features: list[Floats] = []
+        labels, owned, test = [], [], set(corpus.test)
         for index, (case, chat) in enumerate(zip(corpus.cases, seen, strict=True)):
             oversampled = prefixes == "both" or (prefixes == "positives" and case.positive)
             own = [segment.row for segment in chat.segments] + chat.prefixes * oversampled
