@@ -20,7 +20,7 @@ from heedful_demo.look import ASSETS, look
 from heedful_demo.pages.home import home
 from heedful_demo.pages.page import Page
 from heedful_demo.store import Chat, Store
-from heedful_demo.worker import Worker
+from heedful_demo.worker import T, Worker
 
 _BACK = 27  # Escape, and Android's Back
 
@@ -67,6 +67,16 @@ class Demo(App):
         """Open a page from which Back leads home."""
         del self.pages[1:], self._makers[1:]
         self.open(page, *arguments)
+
+    def lead_on(self, worker: Worker, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        """Slow work that ends in a new page, unless the user has left, or an earlier tap won."""
+        page = self.pages[-1]
+
+        def arrive(result: T) -> None:
+            if self.pages[-1] is page:
+                then(result)
+
+        worker.run(work, arrive)
 
     def back(self) -> None:
         self._keep(len(self.pages) - 1)

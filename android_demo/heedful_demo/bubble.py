@@ -19,7 +19,7 @@ from heedful_demo.text import drawable, parts
 
 _SHARE = 0.8  # of the row's width, at most
 _TINY = 3  # pixels: the size at which hidden words are drawn, before they are stretched
-_SMEAR = [(x, y) for x in (-5, -2.5, 0, 2.5, 5) for y in (-2, 2)]  # dp
+_SMEAR = [(x / 2, y / 2) for x in range(-2, 3) for y in (-1, 1)]  # in those pixels
 
 
 class Bubble(Tappable, Widget):
@@ -56,7 +56,7 @@ class Bubble(Tappable, Widget):
                 size = [length * zoom for length in label.texture.size]
                 Color(1, 1, 1, 1 if zoom == 1 else 1.5 / len(_SMEAR))
                 for x, y in [(0, 0)] if zoom == 1 else _SMEAR:
-                    pos = round(left + side + dp(x)), round(top - size[1] + dp(y))
+                    pos = round(left + side + x * zoom), round(top - size[1] + y * zoom)
                     shape = Rectangle(texture=label.texture, pos=pos, size=size)
                 self.drawn.append((label, shape))
                 top -= size[1] + gap

@@ -11,7 +11,7 @@ from kivy.utils import get_color_from_hex
 
 from heedful_demo.boxes import Row, column
 from heedful_demo.look import TEXT_FONT, look
-from heedful_demo.text import Icon, Text, note
+from heedful_demo.text import Icon, Text, note, one_line
 
 TARGET = 48
 Action = Callable[[], object]
@@ -19,22 +19,27 @@ Action = Callable[[], object]
 
 class Tappable(ButtonBehavior):
     action: Action
+    repeats = False  # else a double tap acts once, not again on whatever page has just opened
 
     def on_state(self, _: Any, state: str) -> None:
         self.opacity = 0.6 if state == "down" else 1
 
     def on_release(self) -> None:
-        if not self.last_touch.ud.get("dragged"):  # a finger that scrolled has not tapped
+        touch = self.last_touch
+        again = (touch.is_double_tap or touch.is_triple_tap) and not self.repeats
+        if not again and not touch.ud.get("dragged"):  # a finger that scrolled has not tapped
             self.action()
 
 
 class Tap(Tappable, Row):
     least = TARGET
 
-    def __init__(self, *children: Widget | None, action: Action, **more: Any) -> None:
+    def __init__(
+        self, *children: Widget | None, action: Action, repeats: bool = False, **more: Any
+    ) -> None:
         super().__init__(**more)
         self.hold(*children)
-        self.action = action
+        self.action, self.repeats = action, repeats
 
 
 def icon_button(icon: str, action: Action, colour: str = "", **more: Any) -> Tap:
@@ -45,11 +50,12 @@ def icon_button(icon: str, action: Action, colour: str = "", **more: Any) -> Tap
 def button(label: str, action: Action, icon: str = "", strong: bool = False, **more: Any) -> Tap:
     colours = look.colours
     fill, ink = (colours.accent, colours.on_accent) if strong else (colours.tint, colours.accent)
+    style: dict[str, Any] = {"fill": fill, "radius": 14, "pad": (12, 6)}
     return Tap(
         Icon(icon, ink, 20) if icon else None,
         Text(label, 14, ink, halign="left" if icon else "center"),
         action=action,
-        **{"fill": fill, "radius": 14, "pad": (12, 6)} | more,
+        **style | more,
     )
 
 
@@ -57,6 +63,15 @@ def item(icon: str, title: str, detail: str, action: Action, end: Widget | None 
     words = column(Text(title), note(detail) if detail else None, gap=2)
     end = end or Icon("next", look.colours.quiet)
     return Tap(Icon(icon), words, end, action=action, fill=look.colours.card, pad=(16, 14), gap=14)
+
+
+def person(name: str, action: Action, *details: Widget | None) -> Tap:
+    colours = look.colours
+    initial = Text(name[:1].upper(), 18, colours.accent, halign="center")
+    avatar = Row(initial, fill=colours.tint, radius=24, size_hint_x=None, width=dp(48))
+    avatar.least = 48
+    words = column(one_line(name, 17), *details, gap=3)
+    return Tap(avatar, words, action=action, fill=colours.card, pad=(12,), gap=12)
 
 
 def switch(icon: str, title: str, on: bool, action: Action) -> Tap:

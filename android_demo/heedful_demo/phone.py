@@ -3,7 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ if ANDROID:
 
     Intent, Rect = autoclass("android.content.Intent"), autoclass("android.graphics.Rect")
     String, Uri = autoclass("java.lang.String"), autoclass("android.net.Uri")
+    _COPIES = Path(mActivity.getCacheDir().getAbsolutePath(), "picked")
+    shutil.rmtree(_COPIES, ignore_errors=True)  # a chat is left there if the app dies reading it
 
 
 def covered() -> tuple[float, float]:
@@ -54,28 +57,14 @@ def dial(number: str) -> bool:
     return _start(Intent(Intent.ACTION_DIAL, Uri.fromParts("tel", number, None)), number)
 
 
-def pick_file(then: Callable[[Path, Callable[[], None]], None]) -> None:
-    """Android's file picker. `then` gets a private copy, and a function that deletes it."""
+def pick_file(then: Callable[[AbstractContextManager[Path]], None]) -> None:
+    """Android's file picker. The file may be in a cloud, so enter it off the UI thread."""
 
     @mainthread
     def picked(request: int, result: int, uri: str | None) -> None:
         activity.unbind(on_activity_result=listener)
-        if request != _PICK or result != _RESULT_OK or uri is None:
-            return
-        resolver, address = mActivity.getContentResolver(), Uri.parse(uri)
-        try:
-            cursor = resolver.query(address, None, None, None, None)
-            cursor.moveToFirst()
-            name = cursor.getString(cursor.getColumnIndex("_display_name")) or "chat"
-            cursor.close()
-            descriptor = resolver.openFileDescriptor(address, "r").detachFd()
-        except (JavaException, AttributeError) as error:  # a provider that crashed gives null
-            raise OSError("That file cannot be opened. Save it on the phone first.") from error
-        folder = tempfile.TemporaryDirectory(dir=mActivity.getCacheDir().getAbsolutePath())
-        copy = Path(folder.name, Path(name).name)
-        with os.fdopen(descriptor, "rb") as source, copy.open("wb") as target:
-            shutil.copyfileobj(source, target)
-        then(copy, folder.cleanup)
+        if request == _PICK and result == _RESULT_OK and uri:
+            then(_private_copy(uri))
 
     def listener(request: int, result: int, intent: Any) -> None:
         picked(request, result, intent and intent.getDataString())
@@ -88,6 +77,25 @@ def pick_file(then: Callable[[Path, Callable[[], None]], None]) -> None:
 def leave() -> None:
     if ANDROID:
         mActivity.moveTaskToBack(True)
+
+
+@contextmanager
+def _private_copy(uri: str) -> Iterator[Path]:
+    resolver, address = mActivity.getContentResolver(), Uri.parse(uri)
+    try:
+        cursor = resolver.query(address, None, None, None, None)
+        cursor.moveToFirst()
+        name = cursor.getString(cursor.getColumnIndex("_display_name")) or "chat"
+        cursor.close()
+        descriptor = resolver.openFileDescriptor(address, "r").detachFd()
+    except (JavaException, AttributeError) as error:  # a provider that crashed gives null
+        raise OSError("That file cannot be opened. Save it on the phone first.") from error
+    _COPIES.mkdir(parents=True, exist_ok=True)
+    with os.fdopen(descriptor, "rb") as source, tempfile.TemporaryDirectory(dir=_COPIES) as folder:
+        copy = Path(folder, Path(name).name)
+        with copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        yield copy
 
 
 def _start(intent: Any, text: str) -> bool:

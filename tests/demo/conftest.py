@@ -110,6 +110,8 @@ def launch(display, tmp_path):
 
     def start(*options, size="360x640", script=None, python=(sys.executable,), **variables):
         placed = {"KCFG_GRAPHICS_POSITION": "custom", "KCFG_GRAPHICS_MULTISAMPLES": "0"}
+        # Tests tap faster than people do.
+        placed |= {f"KCFG_POSTPROC_{taps}_TAP_TIME": "0" for taps in ("DOUBLE", "TRIPLE")}
         environment = os.environ | placed | {"DISPLAY": display, "LP_NUM_THREADS": "0"} | variables
         command = [script] if script else [DEMO, "--data", tmp_path / "data", "--size", size]
         windows.append(Window([*python, HERE / "watched.py", *command, *options], environment))

@@ -118,6 +118,7 @@ def test_each_action_of_a_warning_works(launch):
     window.tap("Block Jordan")
     window.back()
     window.tap(CATALOGUE["keep_evidence"])
+    window.tap("Kept. You can find them")  # a tap puts a notice away
     window.tap(CATALOGUE["dismiss"])
     assert not window.shows("warning")
     window.tap("<swap>")
@@ -210,3 +211,25 @@ def test_an_app_replaces_wording_and_helplines(launch, tmp_path):
     window.tap("<more>")
     window.tap(CATALOGUE["helpline"])
     assert window.shows("School counsellor") and not window.shows("Childline")
+
+
+def test_a_file_picked_twice_opens_once_off_the_ui_thread_and_leaves_no_copy(launch, tmp_path):
+    (tmp_path / "export").write_text("Ann: hello\nBo: hi\n")
+    left_by_a_crash = tmp_path / "cache" / "picked" / "old.txt"
+    left_by_a_crash.parent.mkdir(parents=True)
+    left_by_a_crash.touch()
+    window = launch(script=Path(__file__).with_name("picking.py"), FOLDER=str(tmp_path))
+    window.tap("New chat")
+    window.tap("Open a chat export", scroll=1)
+    assert window.shows("Which one is you?") and window.shows("Ann")
+    window.back()
+    assert window.shows("New chat")
+    assert not list(left_by_a_crash.parent.iterdir())
+
+
+def test_a_double_tap_acts_once(launch):
+    window = launch(KCFG_POSTPROC_DOUBLE_TAP_TIME="600000")
+    window.tap("<settings>")
+    window.tap("Dark theme")
+    window.tap("Dark theme")
+    assert window.texts().count("On") == 1

@@ -42,7 +42,7 @@ def report(app: "Demo", chat: Chat) -> None:
 
     whole = chat.kept or app.inbox.warnings.get(chat.id)  # the SDK picks out a warning's evidence
     messages = tuple(line.message for line in app.store.lines(chat)[0 if whole else -_REPORTED :])
-    app.worker.run(draft, show)
+    app.lead_on(app.worker, draft, show)
 
 
 def preview(app: "Demo", title: str, about: str, text: str) -> Page:
@@ -62,7 +62,7 @@ def helpline_page(app: "Demo") -> Page:
 
     about = "You can talk about anything. If you are in danger now, call your emergency number."
     rows = [
-        item("helpline", line.name, f"{line.place} · {line.number}", partial(call, line.number))
+        item("helpline", line.name, f"{line.place}\n{line.number}", partial(call, line.number))
         for line in app.helplines
     ]
     return Page(app, "Helplines", lambda: [remark(about), *rows])

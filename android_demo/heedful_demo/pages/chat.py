@@ -109,4 +109,7 @@ def _ask_to_delete(app: "Demo", chat: Chat) -> None:
         app.inbox.delete(chat)
         app.go_home()
 
-    app.open(confirm, "Delete?", "These messages will be gone from this phone for good.", delete)
+    about = f"These messages with {chat.title[:100]} will be gone from this phone."
+    if app.inbox.warnings.get(chat.id):
+        about += " If you may want to show them to someone, keep them from the warning first."
+    app.open(confirm, "Delete messages?", about, delete)

@@ -30,6 +30,7 @@ class Composer(Row):
             Icon("swap", size=20),
             self._who,
             action=self._swap,
+            repeats=True,
             gap=2,
             size_hint_x=0.42,
             fill=colours.tint,
@@ -42,7 +43,11 @@ class Composer(Row):
             Row(swap, Row(self._field, emoji, fill=colours.page, radius=24, gap=0), send, gap=6)
         )
         keys = [
-            Tap(Text(e, 22, halign="center"), action=partial(self._field.insert_text, e))
+            Tap(
+                Text(e, 22, halign="center"),
+                action=partial(self._field.insert_text, e),
+                repeats=True,
+            )
             for e in EMOJI
         ]
         self._emoji = column(Row(*keys, gap=0))

@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from kivy.metrics import dp
-
-from heedful_demo.boxes import Row, card, column
-from heedful_demo.controls import Tap, button, icon_button, item, switch
+from heedful_demo.boxes import Row, card
+from heedful_demo.controls import Tap, button, icon_button, item, person, switch
 from heedful_demo.look import look
 from heedful_demo.pages.chat import ChatPage, kept_page
 from heedful_demo.pages.page import Page, heading
@@ -77,20 +75,10 @@ def _summary(app: "Demo", chat: Chat) -> tuple[Chat, str, bool]:
 
 def _chat_row(app: "Demo", chat: Chat, preview: str, warned: bool) -> Tap:
     colours = look.colours
-    initial = Text(chat.title[:1].upper(), 18, colours.accent, halign="center")
-    avatar = Row(initial, fill=colours.tint, radius=24, size_hint_x=None, width=dp(48))
-    avatar.least = 48
     flag = Row(Icon("shield", colours.on_calm, 16), Text("Warning", 13, colours.on_calm), gap=4)
-    return Tap(
-        avatar,
-        column(
-            one_line(chat.title, 17),
-            one_line(preview, 14, colours.quiet),
-            flag if warned else None,
-            gap=3,
-        ),
-        action=lambda: app.open(kept_page if chat.kept else ChatPage, chat),
-        fill=colours.card,
-        pad=(12,),
-        gap=12,
+    return person(
+        chat.title,
+        lambda: app.open(kept_page if chat.kept else ChatPage, chat),
+        one_line(preview, 14, colours.quiet),
+        flag if warned else None,
     )

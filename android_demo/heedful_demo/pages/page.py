@@ -10,7 +10,7 @@ from heedful_demo.boxes import Row, card, column, paint
 from heedful_demo.controls import Action, Field, button, icon_button
 from heedful_demo.feed import Feed
 from heedful_demo.look import look
-from heedful_demo.text import Text, note, one_line, parts
+from heedful_demo.text import Icon, Text, note, one_line
 
 if TYPE_CHECKING:
     from heedful_demo.app import Demo
@@ -32,9 +32,8 @@ class Page(BoxLayout):
         super().__init__(orientation="vertical")
         paint(self, look.colours.page, 0)
         self._items, self.feed = items, Feed(build, chat)
-        start = (
-            icon_button("back", app.back) if app.pages else Widget(size_hint_x=None, width="8dp")
-        )
+        back = icon_button("back", app.back, repeats=True)
+        start = back if app.pages else Widget(size_hint_x=None, width="8dp")
         bar = Row(start, one_line(title, 20), *tools, gap=4, pad=(4,))
         self.header = column(bar, fill=look.colours.card, radius=0, gap=0)
         self.add_widget(self.header)
@@ -59,5 +58,9 @@ def boxed(field: Field) -> Row:
 
 
 def confirm(app: "Demo", title: str, explanation: str, action: Action) -> Page:
-    choices = Row(button("Cancel", app.back), button("Delete", action, strong=True))
-    return Page(app, title, lambda: parts(explanation), footer=choices)
+    """`title` starts with the verb. The button that stands out is the one that loses nothing."""
+    choices = Row(button(title.split()[0], action), button("Cancel", app.back, strong=True))
+    about = card(
+        Icon("delete", size=36), Text("This cannot be undone", 20, bold=True), Text(explanation)
+    )
+    return Page(app, title, lambda: [about], footer=choices)

@@ -54,7 +54,8 @@ class PanelPage(Page):
     def _risk_card(self, kind: str, received: list[Line]) -> Widget:
         settings = self._app.detector.settings
         risks, threshold = [line.risks.get(kind, 0) for line in received], settings.thresholds[kind]
-        rule = f"Above the dashes ({threshold:.1%}) is a vote, and {settings.vote.skepticism} warn."
+        needed = settings.vote.skepticism
+        rule = f"A risk above the dashes ({threshold:.1%}) is a vote. A warning takes {needed}."
         rows = [Text(f"{kind.capitalize()} risk {risks[-1]:.1%}", bold=True)]
         rows += [Curve(risks, threshold), note(rule)]
         for sender, votes in self._votes.get(kind, {}).items():

@@ -1,6 +1,6 @@
 """Ways to begin a chat: an empty one, a bundled example, or an export."""
 
-from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from heedful import Message
 from heedful.chats import read_chats
 from heedful_demo import phone
 from heedful_demo.boxes import Row
-from heedful_demo.controls import Field, button, item
+from heedful_demo.controls import Field, button, item, person
 from heedful_demo.pages.chat import ChatPage
 from heedful_demo.pages.page import Page, boxed, heading, remark
 
@@ -77,12 +77,10 @@ def play(app: "Demo", chats: Chats, pace: float = 0) -> None:
     app.open_alone(ChatPage, chat)
 
 
-def open_export(app: "Demo", path: Path, done: Callable[[], None] = lambda: None) -> None:
+def open_export(app: "Demo", file: AbstractContextManager[Path]) -> None:
     def read() -> Chats:
-        try:
+        with file as path:
             return read_chats(path)
-        finally:
-            done()
 
     def show(chats: Chats) -> None:
         if any(message.mine for messages in chats.values() for message in messages):
@@ -90,7 +88,8 @@ def open_export(app: "Demo", path: Path, done: Callable[[], None] = lambda: None
         else:
             app.open(who_page, chats)
 
-    app.errands.run(read, show)
+    app.say("Opening…")
+    app.lead_on(app.errands, read, show)
 
 
 def who_page(app: "Demo", chats: Chats) -> Page:
@@ -101,10 +100,13 @@ def who_page(app: "Demo", chats: Chats) -> Page:
         play(app, {name: mark(messages) for name, messages in chats.items()})
 
     senders = dict.fromkeys(m.sender for chat in chats.values() for m in chat if m.sender)
-    nobody = item("chat", "None of these", "", partial(choose, None))
-    rows = [remark("Your own messages never cause a warning."), *senders, nobody]
+    rows = [remark("Pick your own name. Your messages never cause a warning."), *senders]
     return Page(
-        app, "Which one is you?", lambda: rows, lambda s: item("chat", s, "", partial(choose, s))
+        app,
+        "Which one is you?",
+        lambda: rows,
+        lambda sender: person(sender, partial(choose, sender)),
+        footer=button("None of these", partial(choose, None)),
     )
 
 
@@ -115,7 +117,7 @@ def folder_page(app: "Demo", folder: Path) -> Page:
         if path.is_dir():
             app.open(folder_page, path.resolve())
         else:
-            open_export(app, path)
+            open_export(app, nullcontext(path))
 
     def entry(path: Path) -> Widget:
         return item("folder" if path.is_dir() else "file", path.name, "", partial(visit, path))
