@@ -16,6 +16,8 @@ from heedful_research.simulation.fleet import run_fleet, train_centrally
 from heedful_research.simulation.forecast import Fleet, forecast
 from heedful_server.rounds import STRATEGIES, Training
 
+CENTRAL = "No privacy, trained centrally"
+
 
 class Gaussian(WholeDevice):
     """The usual way to protect a whole device: noise on its clipped gradient, at δ = 1e-6."""
@@ -58,17 +60,19 @@ def gain(model: Model, seeds: int) -> Iterator[tuple]:
             "Before": training.start,
             "Default plan, ε = 4": last_head(messages, training, hands, seed),
             "Gaussian noise, ε = 4": last_head(messages, noisy, hands, seed),
-            "No privacy, trained centrally": train_centrally(training, messages.take(held)),
+            CENTRAL: train_centrally(training, messages.take(held)),
             "500 labelled rows, trained centrally": train_centrally(
                 training, messages.take(held[:500])
             ),
         }
         for name, head in heads.items():
             aucs.setdefault(name, []).append((messages.auc(head, test), messages.auc(head, unseen)))
-    yield "Head", "AUC", "Gain", "Its deviation", "AUC on new texts", "Gain on new texts"
+    yield "Head", "AUC", "Gain", "Its deviation", "Share", "AUC on new texts", "Gain on new texts"
+    most = np.subtract(aucs[CENTRAL], aucs["Before"])[:, 0].mean()
     for name, found in aucs.items():
         mean, gains = np.mean(found, axis=0), np.subtract(found, aucs["Before"])
-        yield name, mean[0], gains[:, 0].mean(), gains[:, 0].std(), mean[1], gains[:, 1].mean()
+        gain, on_new = gains.mean(axis=0)
+        yield name, mean[0], gain, gains[:, 0].std(), gain / most, mean[1], on_new
 
 
 def last_head(messages: Messages, training: Training, hands: list, seed: int):
