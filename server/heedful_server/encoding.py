@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from heedful.bundle import Bundle
-from heedful.chats.record import key
 from heedful.heads import Floats
 from heedful.joined import JoinedWindow
 from heedful.learning.rows import Rows, deciding
@@ -37,7 +36,7 @@ def _messages(
 def _windows(
     model: Model, head: str, pairs: Iterator[tuple[Example, Reading]]
 ) -> Iterator[tuple[Example, Floats]]:
-    """The window after each received message. The sender "me" is the user."""
+    """The window after each received message."""
     manifest = model.manifest
     chats = defaultdict(list)
     for example, reading in pairs:
@@ -48,7 +47,7 @@ def _windows(
         for position, (example, signals, tokens) in enumerate(chat, 1):
             entry = Entry(position, example.sender, position, signals)
             joined.push(position, tokens)
-            if key(example.sender or "") == "me":
+            if example.mine:
                 windows.own.push(entry)
             elif manifest.window_features == "joined":
                 yield example, joined.features()

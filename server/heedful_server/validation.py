@@ -9,10 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from heedful.bundle import Bundle
+from heedful.chats.examples import records_of
 from heedful.chats.labels import read_label
-from heedful.chats.record import SENDER, Record, key
-from heedful.chats.source import naming, read_text
-from heedful.chats.table import table_records
+from heedful.chats.record import Record, key
+from heedful.chats.said import as_typed, by_chat, in_order, said_in
+from heedful.chats.source import naming
 from heedful.errors import HeedfulError, InputError, LimitError
 from heedful.learning.rows import Rows
 from heedful.model import MAX_CHARACTERS
@@ -26,15 +27,19 @@ class Example:
     label: float | None
     conversation: str | None = None
     sender: str | None = None
+    mine: bool = False
 
 
 def read_examples(path: Path, head: str, windowed: bool) -> list[Example]:
     """A table of `text` and `label`. A window head's also has `conversation` and `sender`."""
     with naming(path):
-        records = list(islice(table_records(read_text(path)), MAX_ROWS + 1))
+        records = list(islice(records_of(path), MAX_ROWS + 1))
         if len(records) > MAX_ROWS:
             raise LimitError(f"it has over {MAX_ROWS:,} rows: keep a sample of a few thousand")
-        examples = [_example(record, head, windowed) for record in records if record.text]
+        records = [record for record in records if record.text]
+        examples = [_example(record, head) for record in records]
+        if windowed:
+            examples = _in_chats(records, examples, head)
         if len({e.label > 0.5 for e in examples if e.label is not None}) < 2:
             raise InputError("it needs a column named label, with both 1 and 0 in it")
         return examples
@@ -51,12 +56,25 @@ def features_of(bundle: Bundle, head: str, examples: Sequence[Example]) -> Rows:
     return pickle.loads(done.stdout)
 
 
-def _example(record: Record, head: str, windowed: bool) -> Example:
+def _example(record: Record, head: str) -> Example:
     label = read_label(record, head if key(head) in record.fields else "label", head)
     if len(record.text) > MAX_CHARACTERS:
         raise LimitError(f"{record.where} has over {MAX_CHARACTERS:,} characters: shorten it")
-    if not windowed:
-        return Example(record.text, label)
-    if record.conversation is None:
-        raise InputError(f"{head} reads whole chats: add a column named conversation")
-    return Example(record.text, label, record.conversation, record.get(*SENDER))
+    return Example(record.text, label)
+
+
+def _in_chats(records: list[Record], examples: list[Example], head: str) -> list[Example]:
+    """Chat by chat and oldest first, with senders as `heedful scan` would read them."""
+    sayings = list(as_typed(said_in(record, chat) for chat, record in by_chat(records)))
+    rows: dict[str, list[int]] = {}
+    for row, said in enumerate(sayings):
+        if said.chat is None:
+            raise InputError(f"{head} reads whole chats: add a column named conversation")
+        rows.setdefault(said.chat, []).append(row)
+    orders = in_order([[sayings[row] for row in chat] for chat in rows.values()])
+    ordered = [chat[at] for chat, order in zip(rows.values(), orders, strict=True) for at in order]
+    return [
+        Example(said.text, examples[row].label, said.chat, said.sender, said.mine)
+        for row in ordered
+        for said in [sayings[row]]
+    ]

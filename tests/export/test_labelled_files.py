@@ -24,6 +24,7 @@ def read(tmp_path):
         ("1", "0"),
         ("1,0", "0.00"),
         ("100%", "0 %"),
+        ("1,00E+00", "0E+00"),
         ("TRUE", "False"),
         (" Yes.", "n"),
         ("toxic", "non-toxic"),
@@ -137,10 +138,11 @@ def test_unsafe_or_broken_xml_is_refused(read, tmp_path, content, cause):
         read(content, "corpus.xml")
 
 
-def test_a_panc_segment_is_cut_into_messages_that_keep_every_word(read):
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8", "utf-8-sig"])
+def test_a_panc_segment_is_cut_into_messages_that_keep_every_word(read, encoding):
     words = " ".join("abcdefghijkl")
     text = f"label,chatName,segment\npredator,x-1,café? {words}\nnon-predator,y-1,hi\n"
-    first, second = read(text.encode("latin-1")).chats
+    first, second = read(text.encode(encoding)).chats
     assert [m.text for m in first.messages] == ["café?", "a b c d e f g h i j", "k l"]
     assert (first.name, first.labels) == ("x-1", {"grooming": True})
     assert second == Chat("y-1", [Message("hi", None, 1)], {"grooming": False}, family="y")

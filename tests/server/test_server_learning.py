@@ -136,6 +136,21 @@ def test_quality_agrees_with_scikit_learn_where_scores_tie():
     assert astuple(Quality.of(logits, positive, 0.5)) == pytest.approx(expected)
 
 
+def test_validation_chats_are_read_as_a_scan_reads_them(tmp_path):
+    rows = [
+        "14/3/24 9:07,a,SAM,three,1,",
+        "14/3/24 9:06,A,Kit,two,,yes",
+        "14/3/24 9:05,a,Sam,one,0,",
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["date,chat,sender,text,label,mine", *rows]))
+    examples = read_examples(tmp_path / "a.csv", "bullying", windowed=True)
+    assert [(e.text, e.label, e.conversation, e.sender, e.mine) for e in examples] == [
+        ("one", 0, "a", "SAM", False),
+        ("two", None, "a", "Kit", True),
+        ("three", 1, "a", "SAM", False),
+    ]
+
+
 def test_a_window_heads_validation_rows_are_what_a_phone_computes(tiny, tmp_path):
     lines = [("a", "sam", "idiot", 0), ("b", "kim", "hello", 0), ("a", "Me", "haha", "")]
     lines += [("a", "jo", "haha idiot", ""), ("a", "sam", "you idiot", 1)]

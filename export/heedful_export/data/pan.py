@@ -66,7 +66,10 @@ def _pan12(path: Path, predators: Path | None) -> list[Chat]:
 def _panc_csv(path: Path) -> list[Chat]:
     """A chat for each segment. The file does not say who wrote what, so all of it is received."""
     chats, names = [], Names()
-    text = read_text(path, "latin-1").removeprefix("ï»¿")
+    try:
+        text = read_text(path)  # as a spreadsheet saves it again
+    except InputError:
+        text = read_text(path, "latin-1")  # as it is published
     for record in table_records(text, ("segment",)):
         lines = [("", piece) for piece in _MESSAGE.findall(record.get("segment") or "")]
         name = names.of(record.where, record.get("chatName") or record.where)

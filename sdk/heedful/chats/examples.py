@@ -9,7 +9,7 @@ from typing import NamedTuple
 from heedful.chats.labels import labelled_messages, read_label
 from heedful.chats.objects import is_json, json_objects, json_records
 from heedful.chats.record import Record, key
-from heedful.chats.said import as_typed, by_chat, gather, said_in
+from heedful.chats.said import as_typed, by_chat, counted, gather, said_in
 from heedful.chats.source import naming, read_text
 from heedful.chats.table import table_records
 from heedful.errors import InputError
@@ -38,14 +38,17 @@ def read_examples(path: str | os.PathLike[str], kind: str | None = None) -> Exam
     """`kind` says what a conversation's `label` means. A message's `label` means abuse."""
     path = Path(path)
     with naming(path):
-        text = read_text(path)
-        records = json_records(json_objects(text)) if is_json(path, text) else table_records(text)
-        return _examples(records, kind)
+        return _examples(records_of(path), kind)
+
+
+def records_of(path: Path) -> Iterable[Record]:
+    text = read_text(path)
+    return json_records(json_objects(text)) if is_json(path, text) else table_records(text)
 
 
 def _examples(records: Iterable[Record], kind: str | None) -> Examples:
     groups: dict[str | None, list[Record]] = {}
-    for name, record in by_chat(records):
+    for name, record in by_chat(counted(records)):
         groups.setdefault(name, []).append(record)
     rows = _rows(groups.pop(None, []), ("label", "bullying"))
     chats = []

@@ -1,10 +1,9 @@
 """Labels, as people write them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 
-from heedful.chats.record import Record, key
+from heedful.chats.record import Record, key, normalised
 from heedful.errors import InputError
 from heedful.signals import BULLYING, SIGNALS
 
@@ -16,7 +15,7 @@ _UNKNOWN = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "unknown", "unsure
 _ABUSE = {"abusive", "toxic", "offensive", "hateful", "harassment", "harmful", "bully", "bullying"}
 _ABUSE |= {"cyberbullying", "hatespeech", *map(key, BULLYING)}
 _SYNONYMS = {"abuse": _ABUSE, "bullying": _ABUSE, "grooming": {"predator", "predatory"}}
-_NUMBER = re.compile(r"([01]?[.,]\d+(?:e-\d+)?|\d+(?:\.\d+)?(?:e-\d+)?) ?(%?)")
+_NUMBER = re.compile(r"((?:[01]?[.,]\d+|\d+(?:[.,]\d+)?)(?:e[-+]?\d+)?) ?(%?)")
 _SIGNALS = {key(name): name for name in SIGNALS}
 
 
@@ -50,7 +49,7 @@ def labelled_messages(
 def read_label(record: Record, column: str, meaning: str) -> float | None:
     """How far a field says `meaning`, from 0 to 1. None where it is missing or unknown."""
     written = record.get(column) or ""
-    value = unicodedata.normalize("NFKC", written).casefold().rstrip(".")
+    value = normalised(written).rstrip(".")
     if value in _UNKNOWN:
         return None
     if number := _NUMBER.fullmatch(value):

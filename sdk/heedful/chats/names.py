@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 
+from heedful.chats.record import normalised
 from heedful.errors import InputError
 from heedful.message import Message
 
@@ -55,6 +56,5 @@ def listed(senders: list[str]) -> str:
 @lru_cache(maxsize=1024)
 def folded(name: str) -> str:
     """A name as someone would type it. WhatsApp puts ~ before one that is not a contact's."""
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    visible = "".join(c for c in plain if unicodedata.category(c) != "Cf")
+    visible = "".join(c for c in normalised(name) if unicodedata.category(c) != "Cf")
     return " ".join(visible.replace("\u2010", "-").lstrip("~").rstrip(".").split())

@@ -15,12 +15,18 @@ SENDER = (
 )
 CONVERSATION = ("conversation", "conversation_id", "chat", "chat_id", "chat_name", "thread_id")
 TIME = ("timestamp", "timestampms", "time", "datetime", "date", "createdat", "sentat")
+LONGEST_NAME = 200  # characters. Normalising a pile of combining marks takes quadratic time
+
+
+def normalised(name: str) -> str:
+    """Without case or fancy letters, unless it is too long to be a name."""
+    return unicodedata.normalize("NFKC", name).casefold() if len(name) <= LONGEST_NAME else name
 
 
 @lru_cache(maxsize=1024)
 def key(name: str) -> str:
     """The same for "Self-harm urging", "selfHarmUrging" and "self_harm_urging"."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+    return "".join(filter(str.isalnum, normalised(name)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +51,8 @@ class Record:
                 value = self.fields[found]
                 if isinstance(value, dict | list):
                     raise InputError(f"{self.where}: {name} is nested: make it one plain value")
+                if isinstance(value, float) and value.is_integer():
+                    value = int(value)  # a tool may have saved the id 5 as 5.0
                 return "" if value is None else str(value).strip()
         return None
 
@@ -54,6 +62,12 @@ class Record:
         if text is None:
             raise InputError(f"{self.where} has no text: give each message a field named text")
         return text
+
+    @property
+    def time(self) -> str:
+        """As written, or empty. A date and a time may have a column each."""
+        time = next((str(self.fields[name]).strip() for name in TIME if name in self.fields), "")
+        return f"{self.fields.get('date', '')} {time}".strip() if ":" in time[:3] else time
 
     @property
     def conversation(self) -> str | None:

@@ -1,18 +1,18 @@
 """What a reader found said, and gathering it into chats."""
 
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from heedful.chats.labels import read_label
 from heedful.chats.names import Names, folded
-from heedful.chats.record import SENDER, TIME, Record
+from heedful.chats.record import SENDER, Record
+from heedful.chats.times import day_orders, oldest_first
 from heedful.errors import InputError, LimitError
 from heedful.message import Message
 
 MAX_MESSAGES = 2_000_000
 
+T = TypeVar("T")
 Chats = dict[str, list[Message]]
 
 
@@ -27,14 +27,13 @@ class Said(NamedTuple):
 def gather(sayings: Iterable[Said], unnamed: str) -> Chats:
     """The messages that have text, oldest first and numbered from 1 in each chat."""
     groups: dict[str, list[Said]] = {}
-    for count, said in enumerate(sayings, 1):
-        if count > MAX_MESSAGES:
-            raise LimitError(f"it holds over {MAX_MESSAGES:,} messages: split it, or export less")
+    for said in counted(sayings):
         if said.text.strip():
             groups.setdefault(said.chat or unnamed, []).append(said)
     if not groups:
         raise InputError("it holds no messages with text: pass a chat that has some")
-    return {name: _numbered(groups.pop(name)) for name in list(groups)}
+    ordered = zip(groups.items(), in_order(groups.values()), strict=True)
+    return {name: _numbered(chat[at] for at in order) for (name, chat), order in ordered}
 
 
 def by_chat(records: Iterable[Record]) -> Iterator[tuple[str | None, Record]]:
@@ -52,8 +51,7 @@ def by_chat(records: Iterable[Record]) -> Iterator[tuple[str | None, Record]]:
 
 def said_in(record: Record, chat: str | None) -> Said:
     mine = "mine" in record.fields and bool(read_label(record, "mine", "mine"))
-    time = next((str(record.fields[name]) for name in TIME if name in record.fields), "")
-    return Said(record.text, record.get(*SENDER) or None, mine, chat, time)
+    return Said(record.text, record.get(*SENDER) or None, mine, chat, record.time)
 
 
 def as_typed(sayings: Iterable[Said]) -> Iterator[Said]:
@@ -65,23 +63,18 @@ def as_typed(sayings: Iterable[Said]) -> Iterator[Said]:
         yield Said(text, sender, mine or name == "me", chat, time)
 
 
-def _numbered(chat: list[Said]) -> list[Message]:
-    ordered = reversed(chat) if _runs_backwards(chat) else chat
-    return [Message(s.text.strip(), s.sender, n, s.mine) for n, s in enumerate(ordered, 1)]
+def in_order(chats: Collection[list[Said]]) -> Iterator[Sequence[int]]:
+    """For each of a file's chats, its messages' places from the oldest to the newest."""
+    day_first = day_orders(said.time for chat in chats for said in chat)
+    return (oldest_first([said.time for said in chat], day_first) for chat in chats)
 
 
-def _runs_backwards(chat: list[Said]) -> bool:
-    """Databases often list the newest first. Only times that have one reading can show it."""
-    try:
-        if _moment(chat[0].time) <= _moment(chat[-1].time):
-            return False
-        return all(a >= b for a, b in pairwise(_moment(said.time) for said in chat))
-    except (ValueError, OverflowError):
-        return False
+def counted(items: Iterable[T]) -> Iterator[T]:
+    for count, item in enumerate(items, 1):
+        if count > MAX_MESSAGES:
+            raise LimitError(f"it holds over {MAX_MESSAGES:,} messages: split it, or export less")
+        yield item
 
 
-def _moment(time: str) -> float:
-    if time.replace(".", "", 1).isdecimal() and len(time) >= 10:
-        return float(time)  # since 1970
-    moment = datetime.fromisoformat(time.strip())
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _numbered(chat: Iterable[Said]) -> list[Message]:
+    return [Message(s.text.strip(), s.sender, n, s.mine) for n, s in enumerate(chat, 1)]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from heedful.errors import InputError, LimitError
+from heedful.zipped import unzipped_size
 
 MIB = 1 << 20
 MAX_BYTES = 512 * MIB
@@ -83,11 +84,9 @@ def _unzip(file: IO[bytes]) -> bytes:
     try:
         with zipfile.ZipFile(file) as archive:
             entry = archive.getinfo(_chat_among(archive.namelist()))
-            # Python can bound what deflate unpacks to, but not bzip2 or LZMA.
-            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise zipfile.BadZipFile
+            size = unzipped_size([entry])
             with archive.open(entry) as chat:
-                return _read(chat, entry.file_size, MAX_UNZIPPED)
+                return _read(chat, size, MAX_UNZIPPED)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, OSError):
         raise InputError("the zip is damaged or locked: unzip it, or export again") from None
 

@@ -2,6 +2,7 @@ import contextlib
 import csv
 import io
 import json
+from datetime import datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -27,7 +28,7 @@ SPELLINGS = {
     "list.json": f"[\n{SAM},\n{KIT}\n]",
     "nested.json": f'{{"messages": [{SAM}, {KIT}]}}',
     "newest first.csv": 'time,sender,text\n2024-03-02,Kit,hi\n2024-03-01,Sam,"hello, you"',
-    "either day first.csv": 'date,sender,text\n02/01/24,Sam,"hello, you"\n01/02/24,Kit,hi',
+    "two columns.csv": 'date,time,sender,text\n2/1/24,9:06,Kit,hi\n2/1/24,9:05,Sam,"hello, you"',
 }
 quick = settings(suppress_health_check=list(HealthCheck))
 
@@ -42,6 +43,35 @@ def test_a_chat_reads_the_same_however_it_was_saved(said, name):
 )
 def test_a_colon_that_ends_no_name_continues_the_message(said, line):
     assert said(f"Sam: look\n{line}\nKit: ok") == [("Sam", f"look\n{line}"), ("Kit", "ok")]
+
+
+MOMENTS = ["2023-12-31 23:30", "2024-01-02 00:30", "2024-01-02 11:00", "2024-01-02 13:00"]
+MOMENTS += ["2024-02-01 12:15"]
+
+
+@pytest.mark.parametrize("rows", ["01234", "43210", "20413"])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%d/%m/%Y %H:%M", "%d.%m.%y %H:%M:%S"),
+        *("%m/%d/%Y %I:%M\u202f%p", "%d %b %Y %H:%M", "%A, %B %d, %Y at %I:%M %p", "days"),
+    ],
+)
+def test_rows_are_put_in_order_however_they_were_sorted_and_dated(said, spelling, rows):
+    def spelled(moment):
+        days = (moment - datetime(1899, 12, 30)).total_seconds() / 86_400
+        return f"{days:.5f}".replace(".", ",") if spelling == "days" else moment.strftime(spelling)
+
+    lines = [f"{spelled(datetime.fromisoformat(MOMENTS[int(row)]))};{row}" for row in rows]
+    assert [text for _, text in said("\n".join(["date;text", *lines]), "a.csv")] == list("01234")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [("23:59", "00:01"), ("2024. 3. 14. 오전 11:50", "2024. 3. 14. 오후 1:05"), ("20240314", "")],
+)
+def test_times_that_cannot_be_read_leave_the_files_order(said, times):
+    assert said("time,text\n{},a\n{},b".format(*times), "a.csv") == [(None, "a"), (None, "b")]
 
 
 def test_quotes_in_an_unquoted_tsv_swallow_nothing(said):
@@ -87,6 +117,7 @@ def test_an_unknown_me_names_the_senders(saved):
         ("a.csv", "sender,text\nSam,hello\nmarker", "line 3 does not fit"),
         ("a.csv", 'sender,text\nSam,"marker\nKit,hi', 'line 2 has a stray "'),
         ("a.csv", "chat,text\na,hi\n,marker", "line 3 names no conversation"),
+        ("a.csv", "date,text\n02/01/24,marker\n01/02/24,hi", "the day or the month first"),
         ("a.jsonl", f'{SAM}\n{{"text": "marker', "line 2"),
         ("a.jsonl", f'{SAM}\n{{"words": "marker"}}', "line 2 has no text"),
         ("a.jsonl", '{"text": ["marker"]}', "nested"),
