@@ -15,12 +15,14 @@ from heedful.errors import BundleError
 from heedful.heads import Floats
 from heedful.manifest import MANIFEST, Manifest
 from heedful.text.tokeniser import SPELLING, VOCABULARY, Tokeniser
+from heedful.zipped import unzipped_size
 
 DEFAULT = Path(__file__).with_name("default_bundle")
 HEADS, WARMUP, ONNX, PTE = "heads.npz", "warmup.npz", "encoder.onnx", "encoder.pte"
 FILES = (VOCABULARY, SPELLING, HEADS, WARMUP, ONNX, PTE)
 MAX_UNZIPPED = 1 << 30
 _MAX_ARRAYS = 1 << 26
+_MAX_WORDS = 1 << 24  # bytes. As Python objects, words take many times more
 
 
 class Bundle:
@@ -42,8 +44,9 @@ class Bundle:
         return path
 
     def tokeniser(self) -> Tokeniser:
-        self.path(VOCABULARY)
-        self.path(SPELLING)
+        for name in (VOCABULARY, SPELLING):
+            if self.path(name).stat().st_size > _MAX_WORDS:
+                raise BundleError(f"the bundle's {name} is over 16 MiB: build it with fewer words")
         try:
             return Tokeniser.load(self.folder)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -65,11 +68,13 @@ class Bundle:
         path = self.path(name)
         try:
             with np.load(path, allow_pickle=False) as file:
-                if sum(entry.file_size for entry in file.zip.infolist()) > _MAX_ARRAYS:
-                    raise ValueError("too large")
+                if unzipped_size(file.zip.infolist()) > _MAX_ARRAYS:
+                    raise BundleError(f"the bundle's {name} unpacks to over 64 MiB: build it again")
                 arrays = {key: file[key].astype(np.float32) for key in file}
             if not all(np.isfinite(array).all() for array in arrays.values()):
                 raise ValueError("not finite")
+        except BundleError:
+            raise
         except Exception as error:  # numpy, zipfile and each decompressor have their own
             raise BundleError(f"the bundle's {name} is damaged: build the bundle again") from error
         return arrays
@@ -97,7 +102,7 @@ def _unzip(archive: Path, folder: Path) -> None:
                 raise BundleError(f"{archive} holds {len(roots)} bundles: zip one bundle's folder")
             paths = [roots[0] / name for name in (MANIFEST, *FILES)]
             wanted = {path.name: entries[path] for path in paths if path in entries}
-            if sum(entry.file_size for entry in wanted.values()) > MAX_UNZIPPED:
+            if unzipped_size(wanted.values()) > MAX_UNZIPPED:
                 raise BundleError(f"{archive} unpacks to over 1 GiB: unzip it, and pass the folder")
             for name, entry in wanted.items():
                 with zipped.open(entry) as source, (folder / name).open("wb") as target:

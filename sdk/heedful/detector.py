@@ -7,14 +7,15 @@ import threading
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heedful.bundle import Bundle
 from heedful.conversation import Conversation
-from heedful.errors import InputError
+from heedful.errors import BundleError, InputError
 from heedful.model import Model
 from heedful.settings import Settings
-from heedful.state import StateError
+from heedful.state import StateError, Unavailable
 from heedful.state.shelf import Shelf
 
 # Storage, learning and the network are imported when first used, to keep start-up quick.
@@ -41,11 +42,12 @@ class Detector:
         if not retention_days > 0:
             raise InputError(f"retention_days must be above 0, got {retention_days}")
         self.model, self.settings = model, settings
-        self._state_dir, self._retention_days = state_dir, retention_days
+        folder = None if state_dir is None else Path(state_dir).expanduser().resolve()
+        self._state_dir, self._retention_days = folder, retention_days
         self._handles: weakref.WeakValueDictionary[str, Conversation]
         self._handles, self._lock = weakref.WeakValueDictionary(), threading.Lock()
         self._made_learner: Learner | None = None
-        self._shelf = Shelf(model, settings) if state_dir is None else self._stored_shelf()
+        self._shelf = Shelf(model, settings) if folder is None else self._stored_shelf(folder)
 
     @classmethod
     def load(
@@ -66,7 +68,10 @@ class Detector:
         """
         opened = Bundle(bundle)
         settings = Settings.of(opened.manifest, sensitivity, window, skepticism, thresholds)
-        return cls(Model(opened, runtime), settings, state_dir, retention_days)
+        model = Model(opened, runtime)
+        if settings.thresholds.keys() - model.heads.keys():
+            raise BundleError("the bundle has a threshold for a head that it lacks: build it again")
+        return cls(model, settings, state_dir, retention_days)
 
     def conversation(self, name: str) -> Conversation:
         """The conversation of this name, begun if it is new."""
@@ -158,11 +163,18 @@ class Detector:
                 self._made_learner = Learner(self.model, folder, self._retention_days)
             return self._made_learner
 
-    def _stored_shelf(self) -> Shelf:
+    def _stored_shelf(self, folder: Path) -> Shelf:
+        import logging
+
         from heedful.state.archive import Archive
         from heedful.state.stored_shelf import StoredShelf
 
-        archive = Archive(self._learner().folder.database, self._retention_days)
-        with suppress(StateError), archive.database.transaction():  # later writes prune too
-            archive.prune()
+        archive = Archive(folder, lambda: self._learner().folder.database, self._retention_days)
+        try:
+            database = archive.database
+        except Unavailable as error:  # every later use tries again
+            logging.getLogger("heedful").warning("the state is not loaded yet: %s", error)
+        else:
+            with suppress(StateError), database.transaction():  # later writes prune too
+                archive.prune()
         return StoredShelf(self.model, self.settings, archive)

@@ -12,6 +12,7 @@ from heedful.message import Message, MessageId
 from heedful.model import Model, Reading
 from heedful.results import Result
 from heedful.settings import Settings
+from heedful.signals import BULLYING, CONTACT_RISK, SEEN
 from heedful.window import Entry, Windows
 
 MAX_IDS = 20_000  # duplicates and edits are recognised among this many of the newest ids
@@ -63,6 +64,21 @@ class History:
             self.warned = {id: m for id, m in self.warned.items() if id in self.alarm.warnings}
             self.warned |= {w.id: self._moment(entry.sender, features) for w in warnings}
         return Result(id, signals, dict(self.risks), reading.understood, warnings)
+
+    def entries(self) -> list[Entry]:
+        """Each message that a window still holds or remembers."""
+        windows = self.windows.room, self.windows.own, *self.windows.senders.values()
+        held = (entry for w in windows for entry in (*w.entries, *w.remembered.values()))
+        return list(dict.fromkeys(held))
+
+    def is_quiet(self) -> bool:
+        """Whether it holds no warning, and nothing that could be evidence for one."""
+        signs = [name in BULLYING + CONTACT_RISK for name in self._model.scoring.columns]
+        return not self.alarm.warnings and not any(
+            window.strengths[:, signs].max(initial=0) >= SEEN**2 / 2
+            or any(entry.causes for entry in window.entries)
+            for window in self.windows.senders.values()
+        )
 
     def riskiest(self, kind: str) -> Moment | None:
         """The chat as it stands, about the sender whom the shared head rates highest."""

@@ -65,13 +65,18 @@ class Model:
 
     def read_all(self, texts: Iterable[str]) -> Iterator[Reading]:
         """Readings in order, on every core, holding few at a time."""
-        texts, cores = iter(texts), os.cpu_count() or 1
+        texts, cores = iter(texts), _cores()
         with ThreadPoolExecutor(cores) as pool:
             while batch := list(itertools.islice(texts, 16 * _SHARE * cores)):
                 shares = [batch[at : at + _SHARE] for at in range(0, len(batch), _SHARE)]
                 spread = pool.map if len(shares) > 1 else map
                 for readings in spread(lambda share: [self.read(t) for t in share], shares):
                     yield from readings
+
+
+def _cores() -> int:
+    """Those that this process may use. macOS and Windows cannot say."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check_message(text: str) -> None:

@@ -3,63 +3,86 @@
 import json
 import os
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from sqlite3 import Row
 
 from heedful.state.database import Database
+from heedful.state.packed import is_full
 
-MAX_BYTES = 256 << 20
+_QUIET = -1  # in the column `warned`, for a conversation that holds no evidence either
 
 
 class Archive:
     """Names are stored as JSON, which can hold any str."""
 
-    def __init__(self, database: Database, retention_days: float) -> None:
-        self.database, self._retention = database, retention_days * 86_400
+    def __init__(self, folder: Path, connect: Callable[[], Database], days: float) -> None:
+        self.folder, self._connect, self._retention = folder, connect, days * 86_400
+        self._database: Database | None = None
+
+    @property
+    def database(self) -> Database:
+        """Opened when it is first needed, and again after a failure."""
+        self._database = self._database or self._connect()
+        return self._database
+
+    @property
+    def is_closed(self) -> bool:
+        return self._database is not None and not self._database.is_open
 
     def names(self) -> list[str]:
-        rows = self.database.query("SELECT name FROM conversations ORDER BY used")
-        return [json.loads(name) for (name,) in rows]
+        return _names(self.database.query("SELECT name FROM conversations ORDER BY used"))
 
     def revision(self, name: str) -> str | None:
-        return self._field("revision", name)
+        statement = "SELECT revision FROM conversations WHERE name = ?"
+        return next((row[0] for row in self.database.query(statement, json.dumps(name))), None)
 
-    def snapshot(self, name: str) -> str | None:
-        return self._field("snapshot", name)
+    def read(self, name: str) -> tuple[str, str] | None:
+        """Its revision and its snapshot."""
+        statement = "SELECT revision, snapshot FROM conversations WHERE name = ?"
+        return next(((r[0], r[1]) for r in self.database.query(statement, json.dumps(name))), None)
 
-    def write(self, name: str, snapshot: str, warned: bool) -> str:
+    def write(self, name: str, snapshot: str, warned: bool, quiet: bool) -> str:
         """Returns the new revision."""
         revision = os.urandom(8).hex()
-        values = json.dumps(name), revision, time.time(), warned, snapshot
+        values = json.dumps(name), revision, time.time(), _QUIET if quiet else warned, snapshot
         self.database.query("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", *values)
         return revision
 
     def erase(self, name: str | None) -> None:
-        key = None if name is None else json.dumps(name)
-        self.database.query("DELETE FROM conversations WHERE name = coalesce(?, name)", key)
+        if name is None:
+            self.database.query("DELETE FROM conversations")
+        else:
+            self.database.query("DELETE FROM conversations WHERE name = ?", json.dumps(name))
 
     def prune(self) -> list[str]:
-        """Erase what has expired. If too much is left, chats with no warning go first."""
-        query = self.database.query
-        expired = "SELECT name FROM conversations WHERE used < ?"
-        gone = self._erase_all(expired, time.time() - self._retention)
-        while self._size() > MAX_BYTES and (count := len(query("SELECT 1 FROM conversations"))):
-            idlest = "SELECT name FROM conversations ORDER BY warned, used LIMIT ?"
-            gone += self._erase_all(idlest, count // 20 + 1)
+        """Erase what has expired and, if too much is left, the idlest quiet conversations."""
+        gone = self._erase_all("used < ?", time.time() - self._retention)
+        while is_full(self.size()):
+            if not (idlest := self._erase_all("warned = ? ORDER BY used LIMIT 10", _QUIET)):
+                break
+            gone += idlest
         return gone
 
-    def _erase_all(self, selection: str, value: float) -> list[str]:
-        keys = [key for (key,) in self.database.query(selection, value)]
-        for key in keys:
-            self.database.query("DELETE FROM conversations WHERE name = ?", key)
-        return [json.loads(key) for key in keys]
-
-    def _size(self) -> int:
+    def size(self) -> int:
         pages, free, size = (
             self.database.query(f"PRAGMA {name}")[0][0]
             for name in ("page_count", "freelist_count", "page_size")
         )
         return (pages - free) * size
 
-    def _field(self, column: str, name: str) -> str | None:
-        statement = f"SELECT {column} FROM conversations WHERE name = ?"
-        rows = self.database.query(statement, json.dumps(name))
-        return rows[0][0] if rows else None
+    def _erase_all(self, selection: str, value: float) -> list[str]:
+        query = self.database.query
+        rows = query(f"SELECT name, rowid FROM conversations WHERE {selection}", value)
+        for _, id in rows:
+            query("DELETE FROM conversations WHERE rowid = ?", id)
+        return _names(rows)
+
+
+def _names(rows: list[Row]) -> list[str]:
+    names = []
+    for row in rows:
+        with suppress(ValueError, TypeError):  # a damaged name must not hide the others
+            names.append(json.loads(row[0]))
+    return names

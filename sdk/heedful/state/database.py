@@ -1,17 +1,20 @@
 """One SQLite file that only its owner can read, and in which deleting really erases."""
 
+import errno
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from heedful.state import StateError
+from heedful.state import StateError, Unavailable
 
 FORMAT = 1
 LOCK_SECONDS = 2.0
 # A write-ahead log would keep erased pages, so the journal stays the default one.
 _SETTINGS = ("secure_delete = ON", "synchronous = EXTRA", "temp_store = MEMORY")
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class Damaged(StateError):
@@ -30,6 +33,8 @@ class Database:
             self._connection = sqlite3.connect(
                 path or ":memory:", LOCK_SECONDS, isolation_level=None, check_same_thread=False
             )
+        # One damaged byte then spoils one value, and not every query that meets it.
+        self._connection.text_factory = lambda stored: stored.decode(errors="replace")
 
     def prepare(self, schema: Sequence[str]) -> None:
         """Create the tables in a new file, and refuse a file from a later release."""
@@ -74,10 +79,16 @@ class Database:
             raise StateError("this detector is closed: load it again") from error
         except (sqlite3.DatabaseError, UnicodeDecodeError, OSError) as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-            damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-            if code in damage and not isinstance(error, OSError):
+            if code in _DAMAGE and not isinstance(error, OSError):
                 raise Damaged(f"{self.path} is damaged: load the detector again") from error
-            raise StateError(
-                f"cannot use {self.path} ({error}): free some space, check its permissions, "
-                "or close the program that holds it"
-            ) from error
+            raise unusable(self.path, error, passing=code in _PASSING) from error
+
+
+def unusable(path: Path | None, error: Exception, passing: bool = False) -> StateError:
+    passing |= getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if passing:
+        fix = "free some space, or close the program that holds it"
+        return Unavailable(f"cannot use {path} ({error}): {fix}")
+    return StateError(
+        f"cannot use {path} ({error}): check its permissions, or pass another state_dir"
+    )

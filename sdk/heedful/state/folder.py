@@ -3,14 +3,17 @@
 import json
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from heedful.privacy.ledger import Ledger
 from heedful.state import StateError
-from heedful.state.database import Damaged, Database
+from heedful.state.database import Damaged, Database, unusable
+from heedful.state.salvage import salvage
 
 STATE, LEDGER, SET_ASIDE = "state.sqlite", "ledger.sqlite", "state.damaged"
+_SALVAGED = "salvaged"
 _SCHEMA = (
     "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE conversations (name TEXT PRIMARY KEY, revision TEXT NOT NULL,"
@@ -26,8 +29,8 @@ _SCHEMA = (
 class Folder:
     """With no path, the state lives in memory, and there is no ledger."""
 
-    def __init__(self, path: str | os.PathLike[str] | None) -> None:
-        self.path = None if path is None else Path(path).expanduser().resolve()
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
         self.ledger: Ledger | None = None
         if self.path is None:
             self.database = _open(None)
@@ -35,17 +38,17 @@ class Folder:
         try:
             self.path.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
-            raise StateError(
-                f"cannot make the folder {self.path} ({error.strerror}): pass another state_dir"
-            ) from error
+            raise unusable(self.path, error) from error
+        state, aside = self.path / STATE, self.path / SET_ASIDE
         # The ledger is made first, so other state without one means that it was lost.
-        self.ledger = Ledger(self.path / LEDGER, new=not (self.path / STATE).exists())
-        try:
-            self.database = _open(self.path / STATE)
-        except Damaged:
-            logging.getLogger("heedful").warning("%s is damaged: starting anew", self.path / STATE)
-            (self.path / STATE).replace(self.path / SET_ASIDE)
-            self.database = _open(self.path / STATE)
+        self.ledger = Ledger(self.path / LEDGER, new=not (state.exists() or aside.exists()))
+        self.database = _open_or_replace(state, aside)
+        notes = Notes(self.database)
+        if aside.exists() and not notes.get(_SALVAGED):
+            with self.database.transaction():  # with its note, so that a kill only puts it off
+                if not notes.get(_SALVAGED):  # another process may have been first
+                    salvage(aside, self.database, ("notes", "conversations", "feedback"))
+                    notes.set(_SALVAGED, True)
 
     def erase_damaged(self) -> None:
         """One conversation cannot be cut out of a damaged file, so all of it goes."""
@@ -73,6 +76,18 @@ class Notes:
 
     def set(self, key: str, value: object) -> None:
         self._database.query("REPLACE INTO notes VALUES (?, ?)", key, json.dumps(value))
+
+
+def _open_or_replace(path: Path, aside: Path) -> Database:
+    found = path.stat() if path.exists() else None
+    try:
+        return _open(path)
+    except Damaged:
+        logging.getLogger("heedful").warning("%s is damaged: keeping what can be read", path)
+        with suppress(FileNotFoundError):  # another process may have replaced it meanwhile
+            if found and os.path.samestat(found, path.stat()):
+                path.replace(aside)
+        return _open(path)
 
 
 def _open(path: Path | None) -> Database:

@@ -1,4 +1,7 @@
-"""The open conversations' histories, in memory only. `StoredShelf` also writes them."""
+"""The conversations' histories: the latest open, and the rest packed in memory.
+
+`StoredShelf` puts them on disk instead.
+"""
 
 import threading
 from collections import OrderedDict
@@ -7,6 +10,10 @@ from collections.abc import Iterable
 from heedful.history import History
 from heedful.model import Model
 from heedful.settings import Settings
+from heedful.state import snapshot
+from heedful.state.packed import Packed, check_room
+
+MAX_OPEN = 512
 
 
 class Slot:
@@ -14,8 +21,16 @@ class Slot:
 
     def __init__(self, name: str, history: History, revision: str | None = None) -> None:
         self.name, self.history, self.lock = name, history, threading.RLock()
-        self.revision = revision  # of the stored copy that it grew from
+        self.revision, self.saved = revision, history.position  # of the copy that it grew from
         self.unsaved = self.closed = False
+
+    @property
+    def is_free(self) -> bool:
+        """A long replay holds its slot, and nothing else should wait for that."""
+        free = self.lock.acquire(blocking=False)
+        if free:
+            self.lock.release()
+        return free
 
     def __enter__(self) -> "Slot":
         return self
@@ -25,12 +40,17 @@ class Slot:
 
 
 class Shelf:
+    """Locks are taken in this order: writing, a slot, the shelf, any database."""
+
     def __init__(self, model: Model, settings: Settings) -> None:
         self.model, self.settings = model, settings
         self._slots: OrderedDict[str, Slot] = OrderedDict()  # the longest unused first
-        self._lock = threading.Lock()  # never held while waiting for a slot
+        self._lock, self._writing = threading.Lock(), threading.RLock()
+        self._packed = Packed()
 
     def open(self, name: str) -> Slot:
+        if len(self._slots) >= MAX_OPEN and name not in self._slots:
+            self._make_room()
         while True:
             with self._lock:
                 if (slot := self._slots.get(name)) is None:
@@ -42,12 +62,18 @@ class Shelf:
             slot.lock.release()
 
     def names(self) -> list[str]:
-        return [s.name for s in self._open_slots() if s.history.position]
+        with self._lock:
+            opened = [slot.name for slot in self._slots.values() if slot.history.position]
+            return [*self._packed.snapshots, *opened]
 
     def forget(self, name: str | None) -> None:
-        for slot in self._open_slots() if name is None else [self._slots.get(name)]:
-            if slot is not None:
-                self._close(slot)
+        with self._writing:
+            with self._lock:
+                for packed in list(self._packed.snapshots) if name is None else [name]:
+                    self._packed.pop(packed)
+            for slot in self._open_slots() if name is None else [self._slots.get(name)]:
+                if slot is not None:
+                    self._close(slot)
 
     def changed(self, slot: Slot) -> None:
         """Call this with the slot locked."""
@@ -58,7 +84,26 @@ class Shelf:
     def try_to_save(self, slots: Iterable[Slot] | None = None) -> None:
         """`save`, for where detection must go on whatever the disk does."""
 
+    def _make_room(self) -> None:
+        # A joined window's tokens are text, which no snapshot holds. So those stay open.
+        if self.model.manifest.window_features != "joined":
+            with self._writing:
+                idlest = self._open_slots()[: -(MAX_OPEN * 3 // 4)]
+                self._put_away([slot for slot in idlest if slot.is_free])
+
+    def _put_away(self, slots: list[Slot]) -> None:
+        for slot in slots:
+            with slot.lock, self._lock:
+                slot.closed = True
+                del self._slots[slot.name]
+                if slot.history.position:
+                    dump = snapshot.dump(slot.history, self.model)
+                    self._packed.add(slot.name, dump, slot.history.is_quiet())
+
     def _load(self, name: str) -> Slot:
+        if packed := self._packed.pop(name):
+            return Slot(name, snapshot.restore(packed, self.model, self.settings))
+        check_room(self._packed.size)
         return Slot(name, History(self.model, self.settings))
 
     def _open_slots(self) -> list[Slot]:

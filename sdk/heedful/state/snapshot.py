@@ -4,12 +4,11 @@ import base64
 import hashlib
 import json
 from collections import OrderedDict
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from heedful.alarm import MAX_WARNINGS, Alarm
 from heedful.heads import Floats
 from heedful.history import DIGEST_SIZE, History, Moment
 from heedful.model import Model
@@ -28,14 +27,14 @@ def encoding(model: Model) -> str:
 def dump(history: History, model: Model) -> str:
     alarm, senders = history.alarm, history.windows.senders
     windows = [history.windows.room, history.windows.own, *senders.values()]
-    entries = {e.position: e for w in windows for e in (*w.entries, *w.remembered.values())}
+    entries = history.entries()
     fields = {
         "encoding": encoding(model),
         "columns": model.scoring.columns,
         "position": history.position,
         "risks": history.risks,
-        "entries": [[e.id, e.sender, e.position, e.causes] for e in entries.values()],
-        "signals": _text(np.array([entry.signals for entry in entries.values()])),
+        "entries": [[e.id, e.sender, e.position, e.causes] for e in entries],
+        "signals": _text(np.array([entry.signals for entry in entries])),
         "senders": list(senders),
         "windows": [_dump_window(window) for window in windows],
         "warnings": [astuple(warning) for warning in alarm.warnings.values()],
@@ -71,17 +70,6 @@ def restore(snapshot: str, model: Model, settings: Settings) -> History:
     return history
 
 
-def adopt(ours: Alarm, theirs: Alarm) -> None:
-    """Take over the warnings and dismissals that another process saved meanwhile."""
-    known = {(warning.kind, warning.evidence): id for id, warning in ours.warnings.items()}
-    for warning in theirs.warnings.values():
-        id = known.get((warning.kind, warning.evidence), max(ours.warnings, default=0) + 1)
-        ours.warnings.setdefault(id, replace(warning, id=id))
-        if warning.id in theirs.dismissed:
-            ours.dismissed.add(id)
-    ours.warnings = dict(list(ours.warnings.items())[-MAX_WARNINGS:])
-
-
 def _dump_window(window: Window) -> list[object]:
     remembered = [[signal, entry.position] for signal, entry in window.remembered.items()]
     return [[e.position for e in window.entries], remembered, _text(window.strengths[-1])]
@@ -92,7 +80,7 @@ def _restore_windows(
 ) -> None:
     stored = fields["columns"]
     rename = (np.array(stored)[:, None] == np.array(columns)).astype(np.float32)
-    signals = _floats(fields["signals"]).reshape(-1, len(stored)) @ rename
+    signals = _probabilities(fields["signals"]).reshape(-1, len(stored)) @ rename
     entries = {
         position: Entry(id, sender, position, row, tuple(causes))
         for (id, sender, position, causes), row in zip(fields["entries"], signals, strict=True)
@@ -104,7 +92,7 @@ def _restore_windows(
         window.entries.extend(entries[position] for position in positions[:size])
         if window.entries:
             window.strengths[: len(window.entries)] = np.square([e.signals for e in window.entries])
-        window.strengths[-1] = _floats(memory) @ rename
+        window.strengths[-1] = _probabilities(memory) @ rename
         window.remembered = {
             columns.index(stored[signal]): entries[position]
             for signal, position in remembered
@@ -122,6 +110,11 @@ def _moment(position: int, sender: str | None, features: str) -> Moment:
 
 def _text(array: Floats) -> str:
     return base64.b64encode(array.astype("<f4").tobytes()).decode()
+
+
+def _probabilities(text: str) -> Floats:
+    """One NaN from a damaged disk would spread through a window's memory, and silence it."""
+    return np.fmin(np.fmax(_floats(text), 0), 1)
 
 
 def _floats(text: str) -> Floats:

@@ -1,4 +1,4 @@
-"""A shelf that writes its conversations behind, and keeps only the latest in memory."""
+"""A shelf that writes its conversations behind, and goes on in memory while it cannot."""
 
 import atexit
 import logging
@@ -13,37 +13,32 @@ from heedful.model import Model
 from heedful.settings import Settings
 from heedful.state import StateError, snapshot
 from heedful.state.archive import Archive
+from heedful.state.packed import check_room
+from heedful.state.rebase import drop_saved, rebase
 from heedful.state.shelf import Shelf, Slot
 
-MAX_OPEN = 512
 DELAY = 2.0  # seconds
+REST = 20.0  # after a failure, so that each message does not wait for another
 
 _log = logging.getLogger("heedful")
 _shelves: weakref.WeakSet["StoredShelf"] = weakref.WeakSet()
 
 
 @atexit.register
-def save_all(path: Path | None = None) -> None:
+def save_all(folder: Path | None = None) -> None:
     for shelf in list(_shelves):
-        if path in (None, shelf.archive.database.path):
+        if folder in (None, shelf.archive.folder):
             shelf.try_to_save()
 
 
 class StoredShelf(Shelf):
-    """Locks are taken in this order: writing, a slot, the shelf, the database."""
-
     def __init__(self, model: Model, settings: Settings, archive: Archive) -> None:
         super().__init__(model, settings)
-        self.archive, self._writing = archive, threading.RLock()
+        self.archive = archive
         self._timer: threading.Timer | None = None
-        self._resting_until = 0.0  # after a failure, so that each message does not wait for one
-        save_all(archive.database.path)  # an earlier detector of this process may be behind
+        self._next_write = self._next_read = 0.0
+        save_all(archive.folder)  # an earlier detector of this process may be behind
         _shelves.add(self)
-
-    def open(self, name: str) -> Slot:
-        if len(self._slots) >= MAX_OPEN and name not in self._slots:
-            self._put_away(self._open_slots()[: len(self._slots) - MAX_OPEN * 3 // 4])
-        return super().open(name)
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.archive.names(), *super().names()]))
@@ -64,90 +59,101 @@ class StoredShelf(Shelf):
         with self._writing:
             waiting = self._open_slots() if slots is None else list(slots)
             while waiting:
-                waiting = [slot for slot in self._write(waiting) if self._reconcile(slot)]
+                waiting = self._write(waiting)
+                for slot in waiting:
+                    self._reconcile(slot)
 
     def try_to_save(self, slots: Iterable[Slot] | None = None) -> None:
-        if slots is None or time.monotonic() >= self._resting_until:
+        if slots is None or time.monotonic() >= self._next_write:
             try:
                 self.save(slots)
             except StateError as error:
-                self._resting_until = time.monotonic() + 10 * DELAY
+                self._next_write = time.monotonic() + REST
                 _log.warning("conversations are in memory only for now: %s", error)
 
     def _write_behind(self) -> None:
         self._timer = None
-        self.try_to_save([slot for slot in self._open_slots() if _is_free(slot)])
+        self.try_to_save([slot for slot in self._open_slots() if slot.is_free])
         for slot in self._open_slots():
-            if slot.unsaved and self.archive.database.is_open:
+            if slot.unsaved and not self.archive.is_closed:
                 self.changed(slot)
 
+    def _make_room(self) -> None:
+        if time.monotonic() >= self._next_write:
+            super()._make_room()
+
     def _put_away(self, slots: list[Slot]) -> None:
-        slots = [slot for slot in slots if _is_free(slot)]
-        with self._writing:
-            self.try_to_save(slots)
-            for slot in slots:
-                with slot.lock:
-                    if not slot.unsaved:
-                        self._close(slot)
+        self.try_to_save(slots)
+        self._close_saved(slots)
+
+    def _close_saved(self, slots: Iterable[Slot]) -> None:
+        for slot in slots:
+            with slot.lock:
+                if not slot.unsaved:
+                    self._close(slot)
 
     def _write(self, slots: list[Slot]) -> list[Slot]:
         """Returns those whose stored copy another process has changed."""
-        dumps, written = {}, {}
+        dumps, positions, written = {}, {}, {}
         for slot in slots:
             with slot.lock:
                 if slot.unsaved and not slot.closed:
-                    dumps[slot], slot.unsaved = snapshot.dump(slot.history, self.model), False
+                    history, slot.unsaved = slot.history, False
+                    dump, positions[slot] = snapshot.dump(history, self.model), history.position
+                    dumps[slot] = dump, bool(history.alarm.warnings), history.is_quiet()
         if not dumps:
             return []
         try:
             with self.archive.database.transaction():
-                for slot, dump in dumps.items():
-                    if self.archive.revision(slot.name) == slot.revision:
-                        warned = bool(slot.history.alarm.warnings)
-                        written[slot] = self.archive.write(slot.name, dump, warned)
+                stale = {s for s in dumps if self.archive.revision(s.name) != s.revision}
+                for slot in dumps:
+                    if positions[slot] and slot not in stale:
+                        written[slot] = self.archive.write(slot.name, *dumps[slot])
                 pruned = self.archive.prune()
-        except StateError:
+        except BaseException:
             for slot in dumps:
                 slot.unsaved = True
             raise
+        self._next_write = self._next_read = 0.0
         for slot, revision in written.items():
-            slot.revision = revision
-        for name in pruned:
-            super().forget(name)
-        return [slot for slot in dumps if slot not in written]
-
-    def _reconcile(self, slot: Slot) -> bool:
-        """False if the other process erased the conversation, which then goes here too."""
-        with slot.lock:
+            slot.revision, slot.saved = revision, positions[slot]
+        for slot in stale:
             slot.unsaved = True
-            stored = self._read(slot.name)
-            if stored.revision is None:
-                self._close(slot)
-                return False
-            snapshot.adopt(slot.history.alarm, stored.history.alarm)
-            slot.revision = stored.revision
-            return True
+        self._close_saved(filter(None, map(self._slots.get, pruned)))
+        return list(stale)
+
+    def _reconcile(self, slot: Slot) -> None:
+        with slot.lock:
+            stored, ours = self._read(slot.name), slot.history
+            if stored is None or stored.saved:  # else it is damaged, and ours takes its place
+                theirs = stored.history if stored else History(self.model, self.settings)
+                if slot.revision is not None and theirs.salt != ours.salt:  # it was erased
+                    drop_saved(ours, slot.saved)
+                rebase(ours, theirs, slot.saved)
+                if stored is None and ours.is_quiet():
+                    self._close(slot)
+                slot.saved = theirs.position or slot.saved
+            slot.revision = stored.revision if stored else None
 
     def _load(self, name: str) -> Slot:
-        try:
-            return self._read(name)
-        except StateError as error:  # its stored warnings are adopted at the next save
-            _log.warning("a conversation goes on without its stored windows: %s", error)
-            return super()._load(name)
-
-    def _read(self, name: str) -> Slot:
-        revision, stored = self.archive.revision(name), self.archive.snapshot(name)
-        if stored is not None:
+        if time.monotonic() >= self._next_read:
             try:
-                return Slot(name, snapshot.restore(stored, self.model, self.settings), revision)
-            except (ValueError, LookupError, TypeError, AttributeError):
-                _log.warning("a stored conversation is damaged: it begins anew")
-        return Slot(name, History(self.model, self.settings), revision)
+                if stored := self._read(name):
+                    return stored
+                check_room(self.archive.size())
+                return super()._load(name)
+            except StateError as error:
+                self._next_read = time.monotonic() + REST
+                _log.warning("conversations go on without their stored part for now: %s", error)
+        self.changed(slot := super()._load(name))  # saving joins it to any stored part
+        return slot
 
-
-def _is_free(slot: Slot) -> bool:
-    """A long replay holds its slot, and nothing else should wait for that."""
-    free = slot.lock.acquire(blocking=False)
-    if free:
-        slot.lock.release()
-    return free
+    def _read(self, name: str) -> Slot | None:
+        if (found := self.archive.read(name)) is None:
+            return None
+        revision, stored = found
+        try:
+            return Slot(name, snapshot.restore(stored, self.model, self.settings), revision)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            _log.warning("a stored conversation is damaged: it begins anew")
+            return Slot(name, History(self.model, self.settings), revision)

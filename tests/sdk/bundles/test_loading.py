@@ -106,6 +106,12 @@ def test_pickled_heads_are_refused(folder):
         Detector.load(folder)
 
 
+def test_a_threshold_without_a_head_is_refused_at_load_and_not_at_each_message(folder):
+    reseal(folder, thresholds={"balanced": {"spam": 0.5}})
+    with pytest.raises(BundleError, match="threshold for a head"):
+        Detector.load(folder)
+
+
 def test_a_newer_format_asks_for_an_upgrade(folder):
     (folder / "manifest.json").write_text('{"format": 2, "unheard of": true}')
     with pytest.raises(BundleError, match=r"format 2.*upgrade heedful"):

@@ -18,7 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heedful import Detector, InputError, Message, StateError
-from heedful.state import archive, database, snapshot, stored_shelf
+from heedful.state import database, packed, shelf, snapshot, stored_shelf
 
 
 def on_disk(folder):
@@ -138,7 +138,7 @@ def test_two_detectors_on_one_folder_keep_each_others_warnings_and_erasures(load
 
 
 def test_few_conversations_stay_in_memory_and_threads_lose_nothing(load, monkeypatch):
-    monkeypatch.setattr(stored_shelf, "MAX_OPEN", 8)
+    monkeypatch.setattr(shelf, "MAX_OPEN", 8)
     detector = load()
     chats = [detector.conversation(f"chat {n}") for n in range(30)]
     with ThreadPoolExecutor(4) as pool:
@@ -159,7 +159,7 @@ def test_old_conversations_and_feedback_expire(load, folder, threat, monkeypatch
 
 
 def test_the_size_is_bounded_and_chats_with_warnings_go_last(load, folder, threat, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(packed, "MAX_BYTES", 100_000)
     with load() as detector:
         detector.conversation("warned").received(threat)
         for n in range(100):
