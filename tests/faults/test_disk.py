@@ -202,6 +202,12 @@ def test_what_damage_has_not_touched_is_kept(spent, load, folder, threat, damage
     assert "old" not in load().conversations()
 
 
+def test_a_damaged_column_name_loses_nothing(spent, load, folder):
+    state = folder / "state.sqlite"
+    state.write_bytes(state.read_bytes().replace(b"given REAL", b"givem REAL"))
+    assert spent(load())
+
+
 @pytest.mark.parametrize(
     "change",
     [

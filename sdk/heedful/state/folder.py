@@ -94,7 +94,9 @@ def _open(path: Path | None) -> Database:
     database = Database(path)
     try:
         database.prepare(_SCHEMA)
-        if database.query("PRAGMA quick_check(1)")[0][0] != "ok":
+        # A changed letter in a column's name passes SQLite's own check.
+        made = {sql for (sql,) in database.query("SELECT sql FROM sqlite_master")}
+        if not made.issuperset(_SCHEMA) or database.query("PRAGMA quick_check(1)")[0][0] != "ok":
             raise Damaged(f"{path} is damaged")
     except StateError:
         database.close()

@@ -265,6 +265,7 @@ def test_state_of_format_1_still_opens(load, folder):
     chat.received("the bus was late again", "sam", "m1")
     assert chat.received("hello").id == 3
     assert (detector.privacy().spent, detector.device.pending().round) == (4, 7)
+    assert not (folder / "state.damaged").exists()
 
 
 def test_an_id_that_cannot_be_stored_is_refused_at_once(load):
