@@ -9,9 +9,10 @@ import torch
 from transformers import BertConfig, BertModel, BertTokenizerFast
 from typer.testing import CliRunner
 
-from heedful import InputError
+from heedful import InputError, Message
 from heedful_research.cli import app
-from heedful_research.grooming import features, fine_tuned, lab
+from heedful_research.experiment.cache import Cache
+from heedful_research.grooming import bert, features, fine_tuned, lab
 
 RUDE = ["you are an idiot", "shut up loser", "you stupid moron"]
 PLAIN = ["the bus is late", "good game", "my cat is asleep", "see you later"]
@@ -116,3 +117,14 @@ def test_too_few_chats_are_refused_before_any_work(tmp_path):
     with pytest.raises(InputError, match="4 conversations labelled grooming and 4"):
         grooming("--data", write_datapack(tmp_path / "few.json", 8), "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_frozen_features_are_berts_cls_of_the_newest_joined_text(run, encoder):
+    texts = (RUDE + PLAIN) * 3
+    tokenizer = BertTokenizerFast.from_pretrained(encoder, truncation_side="left")
+    tokens = tokenizer(" ".join(texts), truncation=True, max_length=48, return_tensors="pt")
+    expected = BertModel.from_pretrained(encoder)(**tokens).last_hidden_state[0, 0].detach().numpy()
+    for int8, error in ((False, 1e-5), (True, 0.05)):
+        model = bert.frozen(str(encoder), Cache(run[0] / "cache"), int8)
+        rows = bert.joined_windows(model, [Message(text) for text in texts])
+        assert rows[-2] == pytest.approx(expected, abs=error)

@@ -43,7 +43,7 @@ def markdown(table: Table) -> str:
 
 
 def draw(plot: Plot) -> Figure:
-    figure = Figure((6.4, 3.6), layout="constrained")
+    figure = Figure((7.5, 3.6), layout="constrained")
     axes = figure.subplots()
     for label, (xs, ys) in plot.curves.items():
         axes.plot(xs, ys, marker="o" if len(xs) <= 12 else "", label=printable(label))
@@ -53,7 +53,7 @@ def draw(plot: Plot) -> Figure:
         ticks = sorted({x for xs, _ in plot.curves.values() for x in xs})
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.minorticks_off()
-    for text in axes.legend(fontsize="small").get_texts():
+    for text in figure.legend(loc="outside right upper", fontsize="small").get_texts():
         text.set_parse_math(False)
     return figure
 

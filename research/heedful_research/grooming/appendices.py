@@ -6,12 +6,12 @@ from dataclasses import replace
 from heedful_research.experiment.results import Line, Plot, Table
 from heedful_research.grooming import judging, paper
 from heedful_research.grooming.lab import Figures
-from heedful_research.grooming.recipes import DEVICES, SETUPS, Recipe, Recipes
+from heedful_research.grooming.recipes import DEVICES, Recipe, Recipes
 from heedful_research.grooming.training import CHECKPOINT
 
 WHOLE = {"f1": "F1", "recall": "Recall", "precision": "Precision", "auc": "AUC"}
 _SCORED = (
-    "The paper's recipe across devices, on whole test segments. AUC is of the scores; the paper's "
+    "The retuned recipe across devices, on whole test segments. AUC is of the scores; the paper's "
     "seems to be of the decisions, as it is 0.5 wherever F1 is 0."
 )
 _VARIED = (
@@ -33,7 +33,7 @@ _VARIED = (
         "DP-SGD settings (Table 7)",
         "ε, batch, clipping, rate, epochs",
         paper.DP_SETTINGS,
-        "As Table 3, with at most 1,000 clients. ε is for one fit, as the paper counts it.",
+        "As Table 3, with at most 1,000 clients and no whitening. ε is for one fit.",
     ),
 )
 _ROUNDS = (10, 50, 100, 200, 500)
@@ -62,7 +62,7 @@ def rounds(recipe: Recipe) -> tuple[Table, Plot]:
     curves = zip(*map(curve, range(lab.scale.seeds)), strict=True)
     lines = {CHECKPOINT * n: Line(str(CHECKPOINT * n), runs) for n, runs in enumerate(curves, 1)}
     columns, title = {"loss": "Log loss", **WHOLE}, "Number of rounds (Appendix C)"
-    departs = "The paper's recipe across devices, on whole validation segments. The paper plots it."
+    departs = "The retuned recipe across devices, on whole validation segments. The paper plots it."
     table = Table(title, "Rounds", columns, [lines[n] for n in _ROUNDS if n in lines], departs)
     drawn = {
         heading: (list(lines), [line.mean(name) for line in lines.values()])
@@ -76,10 +76,10 @@ def whole_segments(recipes: Recipes) -> Table:
         Line(
             f"{place}: {name}",
             lab.runs(setups[place]),
-            paper.figures(paper.WHOLE, paper.WHOLE_SEGMENTS[place] if first else ()),
+            paper.figures(paper.WHOLE, cells if name == recipes.published.name else ()),
         )
-        for place in SETUPS
-        for (name, lab, setups), first in ((recipes.published, True), (recipes.ours, False))
+        for place, cells in paper.WHOLE_SEGMENTS.items()
+        for name, lab, setups in recipes
     ]
     departs = "Table 1.2's models. Ours reads the last window of the sender rated highest."
     return Table("Whole segments (Table 8)", "Set-up: recipe", WHOLE, lines, departs)

@@ -13,7 +13,7 @@ from heedful_research.grooming.corpus import Corpus
 from heedful_research.grooming.fine_tuned import fine_tuned
 from heedful_research.grooming.lab import Lab
 from heedful_research.grooming.main_tables import main_tables
-from heedful_research.grooming.recipes import Recipes, tune
+from heedful_research.grooming.recipes import tune
 from heedful_research.grooming.scale import Scale
 
 STAND_IN = (
@@ -27,25 +27,25 @@ def experiment(
     corpus: Corpus, source: str, ours: Model, scale: Scale, cache: Cache, say: Callable[[str], None]
 ) -> Results:
     """`source` says, for the report, where the chats are from."""
-    if ours.manifest.window_features == "signals" and corpus.kind not in ours.heads:
+    if corpus.kind not in ours.heads:
         raise InputError(f"the bundle does not warn of {corpus.kind}: pass one that does")
     say(f"Loading {scale.encoder}")
     models = bert.frozen(scale.encoder, cache, scale.int8), ours
     frozen, own = _labs(corpus, models, scale, cache, say)
     recipes = tune(frozen, own, say)
     say("Training the main tables' models")
-    tables, latencies = main_tables(recipes)
+    tables, latencies = main_tables(recipes, ours.heads[corpus.kind])
     say("Sweeping ε")
     sweep, budgets = privacy.sweep(recipes)
     say("Training the appendices' models")
-    rounds, curve = appendices.rounds(recipes.published)
-    tables += [sweep, *appendices.varied(recipes.published), rounds]
+    rounds, curve = appendices.rounds(recipes.retuned)
+    tables += [sweep, *appendices.varied(recipes.retuned), rounds]
     tables += [appendices.whole_segments(recipes), appendices.oversampling(recipes)]
     say("Fine-tuning")
     tables.append(fine_tuned(corpus, scale, cache))
     chosen = {name: {p: asdict(s) for p, s in setups.items()} for name, _, setups in recipes}
     settings = {**asdict(scale), "bundle": features.identify(ours), "chosen": chosen}
-    about = [source, *_about(corpus, scale), *_comparison(recipes)]
+    about = [source, *_about(corpus, scale)]
     title = "Early detection with federated learning (Chehbouni 2022)"
     return Results(title, about, settings, tables, [latencies, budgets, curve])
 
@@ -90,14 +90,3 @@ def _about(corpus: Corpus, scale: Scale) -> Iterator[str]:
             f"This is a quick run, on a sample and with {scale.rounds:.0%} of the rounds that the "
             "tables name. It shows that the code works, and its figures mean nothing."
         )
-
-
-def _comparison(recipes: Recipes) -> Iterator[str]:
-    def f_latency(number: int, place: str) -> float:
-        _, lab, setups = recipes[number]
-        return sum(run["early_f_latency"] for run in lab.runs(setups[place]))
-
-    for number, rival in enumerate(recipes[:2]):
-        missed = [place for place in rival.setups if f_latency(2, place) < f_latency(number, place)]
-        verdict = f"is lower in: {'; '.join(missed)}" if missed else "is as high in every set-up"
-        yield f"Against the {rival.name} recipe, our F-latency in Table 1.2 {verdict}."

@@ -82,10 +82,10 @@ def strict_threshold(judged: Sequence[Judged], rate: float = 0.01) -> float:
     return peaks[-1 - math.floor(rate * len(peaks))]
 
 
-def best_threshold(corpus: Corpus, judged: Sequence[Judged]) -> float:
+def best_threshold(corpus: Corpus, judged: Sequence[Judged], figure: str) -> float:
     peaks = [peak for chat in judged if chat.positive for peak in chat.peaks]
     tried = [0.0, *np.quantile(peaks, np.linspace(0, 0.95, 20))]
-    return max(tried, key=lambda threshold: early(corpus, judged, threshold)["f_latency"])
+    return max(tried, key=lambda threshold: early(corpus, judged, threshold)[figure])
 
 
 def whole_segments(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heedful.heads import Floats
 from heedful_research.experiment.results import Line, Plot, Table
 from heedful_research.grooming import judging, paper
 from heedful_research.grooming.judging import THRESHOLD, Risks
@@ -30,8 +31,8 @@ class Run(NamedTuple):
     latencies: list[int]
 
 
-def main_tables(recipes: Recipes) -> tuple[list[Table], Plot]:
-    runs = dict(_all_runs(recipes))
+def main_tables(recipes: Recipes, shipped: Floats) -> tuple[list[Table], Plot]:
+    runs = dict(_all_runs(recipes, shipped))
 
     def lines(side: str, published: dict[str, paper.Cells]) -> list[Line]:
         theirs = {f"{place}: {recipes.published.name}": cells for place, cells in published.items()}
@@ -44,7 +45,8 @@ def main_tables(recipes: Recipes) -> tuple[list[Table], Plot]:
             for label, seeds in runs.items()
         ]
 
-    more = {"unweighted": "Unweighted", "best": "Best threshold", "auc": "AUC"}
+    more = {"auc": "AUC", "best_f_latency": "F-latency, tuned", "unweighted": "Unweighted"}
+    more |= {"best_unweighted": "Unweighted, tuned"}
     tables = [
         Table(
             "Early detection (Table 1.2)",
@@ -67,12 +69,11 @@ def main_tables(recipes: Recipes) -> tuple[list[Table], Plot]:
         Table(
             "Warning latencies (Figure 1.4), and Table 1.2 measured in other ways",
             "Set-up: recipe",
-            {"q1": "First quartile", "median_latency": "Median", "q3": "Third quartile", **more},
+            {"q1": "Q1", "median_latency": "Median", "q3": "Q3", **more},
             lines("plain", {}),
-            "Latencies are in messages. The paper has none of the last three columns. Unweighted "
-            "is F-latency with each negative counted once. Best threshold is F-latency at the "
-            "threshold that does best on validation chats. AUC ranks segments by the highest "
-            "threshold at which they warn.",
+            "Latencies are in messages. The paper has none of the last four columns. AUC ranks "
+            "segments by the highest threshold at which they warn. Unweighted is F-latency with "
+            "each negative counted once. Tuned is at the best threshold on validation chats.",
             _DIGITS,
         ),
     ]
@@ -80,28 +81,31 @@ def main_tables(recipes: Recipes) -> tuple[list[Table], Plot]:
     return tables, _latency_plot({label: runs[label] for label in shown}, recipes.ours.lab)
 
 
-def _all_runs(recipes: Recipes) -> Iterator[tuple[str, list[Run]]]:
+def _all_runs(recipes: Recipes, shipped: Floats) -> Iterator[tuple[str, list[Run]]]:
     for place in SETUPS:
         for name, lab, setups in recipes:
             seeds = range(lab.scale.seeds)
             runs = [_run(lab, lab.risks(setups[place], seed), seed, lab.cost) for seed in seeds]
             yield f"{place}: {name}", runs
-    lab = recipes.published.lab
-    median = lab.corpus.median_length
-    blind: dict[str, Risks] = {
-        "Length alone": lambda stream: 1 / (1 + median / np.array(stream.positions)),
-        "Always warn": lambda stream: np.ones(len(stream.positions)),
-    }
-    for name, risks in blind.items():
-        yield name, [_run(lab, lambda _, risks=risks: risks, 0, math.nan)]  # type: ignore[misc]
+    frozen, ours = recipes.published.lab, recipes.ours.lab
+    median = frozen.corpus.median_length
+    yield "The bundle's own head", _untrained(ours, judging.by_head(shipped), ours.cost)
+    yield "Length alone", _untrained(frozen, lambda s: 1 / (1 + median / np.array(s.positions)))
+    yield "Always warn", _untrained(frozen, lambda s: np.ones(len(s.positions)))
+
+
+def _untrained(lab: Lab, risks: Risks, cost: float = math.nan) -> list[Run]:
+    return [_run(lab, lambda fold: risks, 0, cost)]
 
 
 def _run(lab: Lab, risks: Callable[[int], Risks], seed: int, cost: float) -> Run:
     corpus, validated, tested = lab.corpus, lab.validated(risks, seed), lab.tested(risks(0))
     latencies = judging.detection(corpus, tested, THRESHOLD).latencies.tolist()
     q1, q3 = np.percentile(latencies or [math.nan], (25, 75))
-    best = judging.early(corpus, tested, judging.best_threshold(corpus, validated))["f_latency"]
-    more = {"best": best, "auc": judging.ranking(tested), "q1": q1, "q3": q3, "ms": cost}
+    more = {"auc": judging.ranking(tested), "q1": q1, "q3": q3, "ms": cost}
+    for figure in ("f_latency", "unweighted"):
+        threshold = judging.best_threshold(corpus, validated, figure)
+        more[f"best_{figure}"] = judging.early(corpus, tested, threshold)[figure]
     strict = judging.early(corpus, tested, judging.strict_threshold(validated))
     return Run(judging.early(corpus, tested, THRESHOLD) | more, strict | {"ms": cost}, latencies)
 

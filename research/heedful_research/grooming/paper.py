@@ -74,8 +74,9 @@ MERGED: list[Variant] = [
     )
 ]
 _DP_FIELDS = ("epsilon", "batch", "clip", "learning_rate", "epochs")
+_DP_TRIALS = {"clients": 1000, "whitened": False}  # its rates are for BERT's own scale
 DP_SETTINGS: list[Variant] = [
-    (", ".join(map(str, row)), {**dict(zip(_DP_FIELDS, row, strict=True)), "clients": 1000}, cells)
+    (", ".join(map(str, row)), dict(zip(_DP_FIELDS, row, strict=True)) | _DP_TRIALS, cells)
     for row, cells in (
         ((0.5, 100, 3, 0.001, 10), (0.39, 0.25, 0.95, 0.62)),
         ((0.5, 100, 5, 0.0001, 10), (0, 0, 0, 0.5)),
