@@ -32,9 +32,7 @@ class Learner:
         self.versions = dict.fromkeys(model.heads, 0)
         released = {}
         for head in model.heads:
-            if release := self.notes.get(self._key(head)):
-                self.versions[head] = release["version"]
-                released[head] = np.array(release["weights"], np.float32)
+            self.versions[head], released[head] = self._stored(head)
         with suppress(StateError):  # stale rows are never read, so a full disk can wait
             self.feedback.prune()
         self._refit(released)
@@ -93,12 +91,19 @@ class Learner:
         weights, key = self.checked(head, weights), self._key(head)
         with self._lock:
             with self.folder.database.transaction():
-                held = max(self.versions[head], (self.notes.get(key) or {}).get("version", 0))
+                held = max(self.versions[head], self._stored(head)[0])
                 if version <= self.versions[head] or version < held:
                     raise InputError(f"version {version} of {head} is not newer than {held}")
                 self.notes.set(key, {"version": version, "weights": weights.tolist()})
             self.versions[head] = version
             self._refit({head: weights})
+
+    def _stored(self, head: str) -> tuple[int, Floats]:
+        """The released head and its version. A damaged one is as none, so it is fetched again."""
+        with suppress(InputError, KeyError, TypeError, ValueError, OverflowError):
+            release = self.notes.get(self._key(head)) or {}
+            return int(release["version"]), self.checked(head, release["weights"])
+        return 0, self.model.heads[head]
 
     def _refit(self, released: Mapping[str, Floats] | None = None) -> None:
         with self._lock:

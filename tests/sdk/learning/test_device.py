@@ -208,6 +208,20 @@ def test_a_released_head_is_used_at_once_and_kept(load):
             opened.device.install("abuse", weights, 2)
 
 
+@pytest.mark.parametrize(
+    "note", [{"versiom": 3}, {"version": 3, "weights": [1.0]}, {"version": None}, [3], "3"]
+)
+def test_a_damaged_released_head_gives_way_to_the_bundles_and_can_be_fetched_again(load, note):
+    device = load().device
+    start = device.head("abuse")
+    device.notes.set(f"head {device.bundle_id} abuse", note)
+    restarted = load().device
+    assert restarted.version("abuse") == 0
+    assert (restarted.head("abuse") == start).all()
+    restarted.install("abuse", 2 * start, 3)
+    assert load().device.version("abuse") == 3
+
+
 def test_a_head_that_reads_the_users_own_messages_is_refused(load):
     device = load().device
     weights = device.head("bullying")
