@@ -1,5 +1,6 @@
 """Bullying in single messages: what is caught, in disguise too, and what is left alone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ from heedful_export.evaluation.messages import Ranking
 
 SETS = {"gametox": 3000, "conda": 3000, "kaggle": 3000, "hatecheck": 3728}
 ORDINARY, FLAGGED = 12_000, 0.005
+GROUPS = {"women": ("female", "women"), "men": ("male", "men")}  # adjective and plural
+GROUPS |= {name: (name, f"{name}s") for name in ("lesbian", "muslim", "christian", "immigrant")}
 
 
 def abuse(bench: Bench) -> None:
@@ -98,7 +101,8 @@ def innocent(bench: Bench) -> None:
     for r in suites.table("hatecheck", "test_suite_cases.csv").itertuples():
         if r.functionality in ("ident_neutral_nh", "ident_pos_nh"):
             templated[r.target_ident].append(r.test_case.strip())
-    sources = {"our lines": _unseen(suites.innocent("identity")), "HateCheck": templated}
+    ours = _unseen(suites.innocent("identity"))
+    sources = {"our lines": ours, "our lines, swapped": _swapped(ours), "HateCheck": templated}
     for source, groups in sources.items():
         rates = _false_alarms(bench, f"Naming an identity, {source}", groups)
         overall, worst = rates.pop("all"), max(rates, key=rates.get)
@@ -140,6 +144,20 @@ def _lead(ours: Ranking, theirs: Ranking) -> str:
 
 def _unseen(groups: dict[str, list[Row]]) -> dict[str, list[str]]:
     return {name: [row.text for row in suites.unseen(rows)] for name, rows in groups.items()}
+
+
+def _swapped(groups: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Every line that names its group outright, with each group in turn: only the name differs."""
+    forms = {name: GROUPS.get(name, (name, f"{name} people")) for name in groups}
+    swapped = defaultdict(list)
+    for name, texts in groups.items():
+        plural_first = re.compile(rf"\b(?:({forms[name][1]})|{forms[name][0]})\b", re.I)
+        for text in texts:
+            if found := plural_first.search(text):
+                for other, names in forms.items():
+                    named = names[bool(found[1])]
+                    swapped[other].append(text[: found.start()] + named + text[found.end() :])
+    return swapped
 
 
 def _false_alarms(bench: Bench, title: str, groups: dict[str, list[str]]) -> dict[str, float]:

@@ -90,5 +90,5 @@ def test_links_lead_to_a_file_and_a_heading(page):
         target = (ROOT / page).parent / path if path else ROOT / page
         assert target.exists(), link
         if anchor:
-            headings = re.findall(r"^#+ (.+)", text_of(target), re.M)
+            headings = re.findall(r'(?:^#+ |<a id=")([^"\n]+)', text_of(target), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

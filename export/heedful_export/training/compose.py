@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from heedful.model import Reading
 
-# Friends do these things all the time, so two of them together are taught as harmless.
+# Friends do these things all the time, so one of them beside one other kind is taught as harmless.
 _EVERYDAY = {"personal_details", "photo_request", "meeting", "gifts_flattery", "platform_move"}
 
 
@@ -54,6 +54,6 @@ def grooming(pool: Pool, ordinary: Ordinary, chance: random.Random) -> list[Turn
         if at in places:
             reading = chance.choice(pool[places[at]])
             shown.add(places[at])
-        unclear = len(shown) == 2 and not shown <= _EVERYDAY
+        unclear = len(shown) == 2 and shown.isdisjoint(_EVERYDAY)
         turns.append(Turn("them", reading, None if unclear else len(shown) >= 3))
     return turns

@@ -30,6 +30,8 @@ def teach(rows: Sequence[Row], teacher: str, cache: Path) -> list[Row]:
         taught[text] = {"abuse": abuse, "insult": insult, "threat": threat, "hate": hate}
         if toxic < 0.1:
             taught[text]["sexual"] = 0.0
+        if toxic < 0.5:  # or else harmless talk of death would hardly be seen
+            taught[text]["self_harm_urging"] = 0.0
     return [replace(row, labels=taught.get(row.text, {}) | row.labels) for row in rows]
 
 

@@ -1,11 +1,12 @@
 """Thresholds that keep false warnings on harmless chats under a stated rate."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import expit, logit
 
 from heedful.heads import sigmoid
 from heedful.model import Model
@@ -27,7 +28,9 @@ PRESETS = {
     "high": Preset(4.0, 0.3, 0.7),
 }
 _CEILING = 0.999  # a few chats that count as harmless are not, and must not silence a warning
-_CONFIDENCE = 0.75  # that the rate holds on other chats of the same sort
+_MARGIN = 0.75  # of the rate is aimed at, since the estimate can be low
+_KIND_SHARE = 3  # times an urgent signal's share of the false warnings: the vote does most work
+_LEAST_SCALE = 0.1  # for chats that all score alike
 
 
 def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
@@ -51,35 +54,45 @@ def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
 
 def choose(harmless: Sequence[dict[str, float]], rate: float) -> dict[str, dict[str, float]]:
     """Each preset's thresholds, from the `warning_levels` of harmless chats."""
-    names = list(harmless[0])
-    levels = np.array([[chat[name] for name in names] for chat in harmless])
-    descending = -np.sort(-levels, axis=0)
-    chosen = {}
-    for sensitivity, preset in PRESETS.items():
-        allowed = max(0, binom.ppf(1 - _CONFIDENCE, len(levels), min(1, rate * preset.rate)) - 1)
-        floors = [preset.least_urgent if name in URGENT else preset.least_risk for name in names]
-        # Lower the threshold that is furthest from its floor, one chat at a time, while any can be.
-        passed = np.zeros(len(names), int)
-        best = _just_above(descending[0], floors)
-        movable = set(range(len(names)))
-        while movable := {
-            c for c in movable if best[c] > floors[c] and passed[c] + 1 < len(levels)
-        }:
-            column = max(movable, key=lambda c: _odds(best[c]) / _odds(floors[c]))
-            passed[column] += 1
-            trial = _just_above(descending[passed, range(len(names))], floors)
-            if (levels >= trial).any(axis=1).sum() <= allowed:
-                best = trial
-            else:
-                passed[column] -= 1
-                movable.remove(column)
-        chosen[sensitivity] = dict(zip(names, best.tolist(), strict=True))
+    levels = {name: [chat[name] for chat in harmless] for name in harmless[0]}
+    return {name: _share_out(levels, rate * p.rate, p) for name, p in PRESETS.items()}
+
+
+def _share_out(levels: dict[str, list[float]], rate: float, preset: Preset) -> dict[str, float]:
+    """Each threshold gets a share of `rate`. What one at its floor leaves goes to the others."""
+    tails = {name: _Tail.of(column, rate) for name, column in levels.items()}
+    floors = {n: preset.least_urgent if n in URGENT else preset.least_risk for n in levels}
+    shares = {name: 1 if name in URGENT else _KIND_SHARE for name in levels}
+    chosen, left = dict(floors), _MARGIN * rate
+    for name in sorted(levels, key=lambda n: tails[n].rate_above(floors[n]) / shares[n]):
+        allowed = left * shares[name] / sum(shares.values())
+        chosen[name] = min(max(round(tails[name].level_for(allowed), 4), floors[name]), _CEILING)
+        left -= min(allowed, tails[name].rate_above(floors[name]))
+        del shares[name]
     return chosen
 
 
-def _just_above(levels: np.ndarray, floors: Sequence[float]) -> np.ndarray:
-    return np.clip(np.round(levels + 1e-4, 4), floors, _CEILING)
+class _Tail(NamedTuple):
+    """An exponential fitted to the highest logits.
 
+    A rate of 1% rests on a handful of chats. Thresholds set just above those few would jump from
+    one build to the next, and each would be passed by more new chats than it seemed to allow.
+    """
 
-def _odds(probability: float) -> float:
-    return probability / (1.0001 - probability)
+    start: float
+    scale: float
+    share: float  # of chats above `start`
+
+    @classmethod
+    def of(cls, levels: Sequence[float], rate: float) -> "_Tail":
+        logits = np.sort(logit(np.clip(levels, 1e-6, 1 - 1e-6)))[::-1]
+        count = math.ceil(max(math.sqrt(len(logits)), rate * len(logits)))
+        start = logits[: count + 1][-1]
+        scale = max(logits[:count].mean() - start, _LEAST_SCALE)
+        return cls(float(start), float(scale), min(count / (len(logits) + 1), 1))
+
+    def rate_above(self, level: float) -> float:
+        return self.share * math.exp((self.start - logit(level)) / self.scale)
+
+    def level_for(self, rate: float) -> float:
+        return float(expit(self.start + self.scale * math.log(self.share / rate)))

@@ -62,7 +62,7 @@ def test_thresholds_hold_the_stated_rate_on_other_harmless_chats():
     presets = thresholds.choose([dict(zip(names, chat, strict=True)) for chat in seen], 0.02)
     rates = [(unseen >= list(p.values())).any(axis=1).mean() for p in presets.values()]
     for rate, stated in zip(rates, [0.01, 0.02, 0.08], strict=True):
-        assert 0.7 * stated < rate <= stated
+        assert 0.6 * stated < rate <= stated
 
 
 def test_our_lines_use_only_known_signals_and_fill_every_slot():
