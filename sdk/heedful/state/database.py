@@ -31,7 +31,10 @@ class Database:
                 path.touch(0o600)
                 path.chmod(0o600)  # SQLite gives its journal the same mode
             self._connection = sqlite3.connect(
-                path or ":memory:", LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                path or ":memory:",
+                timeout=LOCK_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
             )
         # One damaged byte then spoils one value, and not every query that meets it.
         self._connection.text_factory = lambda stored: stored.decode(errors="replace")
