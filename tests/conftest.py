@@ -1,9 +1,13 @@
+import copy
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from heedful import Detector, StateError
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
@@ -20,6 +24,36 @@ def documented():
         return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
     return blocks
+
+
+@pytest.fixture(scope="session")
+def pristine():
+    return Detector.load()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def load(pristine, folder):
+    """Opens a detector on `folder`, as a restart would, without loading the encoder again."""
+    opened = []
+
+    def load(state_dir=folder, **options):
+        opened.append(Detector(copy.copy(pristine.model), pristine.settings, state_dir, **options))
+        return opened[-1]
+
+    yield load
+    for detector in opened:
+        with suppress(StateError):
+            detector.close()
+
+
+@pytest.fixture(scope="session")
+def threat():
+    return "i am going to beat you up after school"
 
 
 def pytest_sessionfinish(session):

@@ -1,41 +1,7 @@
-import copy
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
-
-from heedful import Detector, StateError
-
-
-@pytest.fixture(scope="session")
-def pristine():
-    return Detector.load()
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "state"
-
-
-@pytest.fixture
-def load(pristine, folder):
-    """Opens a detector on `folder`, as a restart would, without loading the encoder again."""
-    opened = []
-
-    def load(state_dir=folder):
-        opened.append(Detector(copy.copy(pristine.model), pristine.settings, state_dir))
-        return opened[-1]
-
-    yield load
-    for detector in opened:
-        with suppress(StateError):
-            detector.close()
-
-
-@pytest.fixture(scope="session")
-def threat():
-    return "i am going to beat you up after school"
 
 
 @pytest.fixture(scope="session")
