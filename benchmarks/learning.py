@@ -16,7 +16,7 @@ PARTS = ("gain", "curves", "windows", "corrections", "fit", "scale", "device")
 def main(
     bundle: Annotated[Path | None, typer.Argument(help="Default: the bundled model.")] = None,
     only: Annotated[list[str] | None, typer.Option(help=f"Of: {', '.join(PARTS)}.")] = None,
-    seeds: Annotated[int, typer.Option(min=1, help="For gain. Windows use 10, curves 3.")] = 20,
+    seeds: Annotated[int, typer.Option(min=1, help="For gain. Windows use 5, curves 3.")] = 20,
 ) -> None:
     """Print Markdown tables."""
     import learning_corrections
@@ -30,7 +30,7 @@ def main(
     parts = {
         "gain": lambda: learning_fleet.gain(detector.model, seeds),
         "curves": lambda: learning_fleet.curves(detector.model, min(seeds, 3)),
-        "windows": lambda: learning_windows.feedback(detector, min(seeds, 10)),
+        "windows": lambda: learning_windows.feedback(detector, min(seeds, 5)),
         "corrections": lambda: learning_corrections.repeats(detector),
         "fit": lambda: learning_speed.fit(detector.model),
         "scale": lambda: learning_speed.scale(detector.model),

@@ -4,6 +4,7 @@ Features differ widely in scale, and privacy noise is the same in every directio
 centre and whiten the features by the bundle's public rows, and an input has a length of about 1.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.learning.rows import Rows
 from heedful.privacy.dp_sgd import Batch
+from heedful.signals import SEEN
 from heedful.window import BLOCKS
 
 RIDGE = 0.02  # directions with less than this share of the mean variance are stretched no further
@@ -23,6 +25,7 @@ _ROWS_A_DIRECTION, _FOR_ROUNDS = 4, 32
 # Answers on messages come with both labels, so even a small gradient may use a device's whole byte.
 # Most warnings are right: if each counted in full, a fleet would warn more until half were wrong.
 _MESSAGE_GAIN, _WINDOW_GAIN = 10.0, 0.25
+_AT_THRESHOLD = 1.0  # the highest logit that a window on its threshold is judged to have
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class Space:
     warmup: Rows
     warmup_inputs: Floats
     gain: float = 1.0  # what a whole device's gradient is multiplied by, before it is clipped
+    handicap: float = 0.0  # taken off the logits of a device's rows
 
     @classmethod
     def of(cls, bundle: Bundle, head: str, rows_a_direction: int = _ROWS_A_DIRECTION) -> "Space":
@@ -43,8 +47,13 @@ class Space:
     @classmethod
     def for_rounds(cls, bundle: Bundle, head: str) -> "Space":
         """The space that phones and the server share."""
-        gain = _MESSAGE_GAIN if head in bundle.manifest.signals else _WINDOW_GAIN
-        return replace(cls.of(bundle, head, _FOR_ROUNDS), gain=gain)
+        space = cls.of(bundle, head, _FOR_ROUNDS)
+        if head in bundle.manifest.signals:
+            return replace(space, gain=_MESSAGE_GAIN)
+        # Under a threshold of 0.95, a window at 0.9 was a miss, though log loss sees little wrong.
+        threshold = min(bundle.manifest.thresholds.get("balanced", {}).get(head, SEEN), 0.999)
+        handicap = max(math.log(threshold / (1 - threshold)) - _AT_THRESHOLD, 0)
+        return replace(space, gain=_WINDOW_GAIN, handicap=handicap)
 
     @classmethod
     def around(

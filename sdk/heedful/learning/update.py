@@ -15,13 +15,15 @@ WARMUP_ROWS = 10  # of each label, as in the grooming paper
 
 def make_update(task: Task, rows: Rows, space: Space, random: Randomness) -> bytes:
     """The payload. With no rows it is pure noise, of the same size."""
+    judged = task.weights.copy()
+    judged[-1] -= space.handicap
     # Extreme weights from a server must not cause a warning that depends on the rows.
     with np.errstate(all="ignore"):
         if isinstance(task.plan, WholeDevice):
-            slope = space.gain * gradient(rows, task.weights, space)
+            slope = space.gain * gradient(rows, judged, space)
             return task.plan.privatise(slope, task.seed, random)
         public = warmup_batch(space, task.weights, random)
-        change = task.plan.fit(space.batch(rows, task.weights), public, random)
+        change = task.plan.fit(space.batch(rows, judged), public, random)
         return task.plan.encode(np.nan_to_num(change))
 
 

@@ -1,7 +1,11 @@
 """A round's logic, against Flower's strategies used directly."""
 
+import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from heedful import DpSgd, InputError, WholeDevice
 from heedful.bundle import Bundle
@@ -57,10 +61,23 @@ def test_a_score_that_was_nearly_right_counts_in_full_for_messages_and_little_fo
 ):
     training, random = Training(bundle, head), Randomness.for_simulation(0)
     rows, weights = Rows(*(part[-1:] for part in bundle.warmup(head))), training.start.copy()
-    weights[-1] += 3 - rows.logits(weights)[0]  # harm, scored at 0.95
+    weights[-1] += 3 + training.space.handicap - rows.logits(weights)[0]  # an error of 0.05
     task = training.task(1, weights, b"seed")
     sent = [make_update(task, rows, training.space, random)[0] for _ in range(500)]
     assert least < np.bincount(sent).max() / 500 < most
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.95, 0.99, 1])
+def test_a_window_just_under_the_threshold_is_a_miss_however_high_that_is(bundle, threshold):
+    strict = copy.copy(bundle)
+    strict.manifest = replace(bundle.manifest, thresholds={"balanced": {"bullying": threshold}})
+    training, random = Training(strict, "bullying"), Randomness.for_simulation(0)
+    features, labels = bundle.warmup("bullying")
+    rows, weights = Rows(features[labels == 1][:1], np.ones(1, np.float32)), training.start.copy()
+    weights[-1] += logit(min(threshold, 0.999)) - 1 - rows.logits(weights)[0]
+    task = training.task(1, weights, b"seed")
+    sent = [make_update(task, rows, training.space, random)[0] for _ in range(500)]
+    assert np.bincount(sent).max() / 500 > 0.4
 
 
 def test_a_small_cohort_moves_the_head_less_and_an_empty_one_not_at_all(bundle):
