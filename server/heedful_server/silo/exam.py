@@ -34,5 +34,10 @@ def f1(logits: Floats, labels: Floats) -> float:
     return float(f1_score(labels >= SEEN, logits >= 0))
 
 
+def merit(logits: Floats, labels: Floats) -> float:
+    """F1 alone ranks backwards labels above a cautious silo. AUC alone misses a silenced head."""
+    return (f1(logits, labels) + quality(logits, labels).auc) / 2
+
+
 def quality(logits: Floats, labels: Floats) -> Quality:
     return Quality.of(np.nan_to_num(logits), labels >= SEEN, SEEN)

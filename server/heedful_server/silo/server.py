@@ -1,6 +1,7 @@
 """The coordinator's side: the ServerApp."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from flwr.serverapp import Grid, ServerApp
 from heedful.heads import Floats
 from heedful_server.silo import vectors
 from heedful_server.silo.checks import check
-from heedful_server.silo.exam import f1, read_validation
+from heedful_server.silo.exam import f1, merit, read_validation
 from heedful_server.silo.learner import Learner
 from heedful_server.silo.result import Result
 from heedful_server.silo.settings import Run, Training
@@ -29,16 +30,16 @@ def main(grid: Grid, context: Context) -> None:
     rows = read_validation(Path(run.validation), base, run.names)[1] if run.validation else []
     start = Result.read(Path(run.resume)).change if run.resume else learner.changed()
 
-    def score(change: Floats) -> float:
+    def score(change: Floats, measure: Callable[[Floats, Floats], float] = merit) -> float:
         learner.load(change)
-        return float(np.mean([f1(*scored) for scored in learner.score(rows).values()]))
+        return float(np.mean([measure(*scored) for scored in learner.score(rows).values()]))
 
     def keep(number: int, arrays: ArrayRecord) -> MetricRecord | None:
         """Each round is written at once: its budget is spent, and cannot be spent again."""
         (change,) = arrays.to_numpy_ndarrays()
         if number:
             Result(base.id, run.names, number, change).write(Path(run.out))
-        return MetricRecord({"f1": score(change)}) if rows else None
+        return MetricRecord({"f1": score(change, f1)}) if rows else None
 
     asked = run.model_dump(by_alias=True, include=set(Training.model_fields))
     Screened(run, start, score).start(

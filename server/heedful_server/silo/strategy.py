@@ -83,7 +83,9 @@ class Screened(FedAvg):
         chosen = best(scores, self.run.deviations)
         for (reply, _), score, kept in zip(steps, scores, chosen, strict=True):
             verdict = "selected" if kept else "not selected"
-            log.info("Silo %d: F1 %.3f, %s", reply.metadata.src_node_id, score, verdict)
+            log.info(
+                "Silo %d: mean of F1 and AUC %.3f, %s", reply.metadata.src_node_id, score, verdict
+            )
         return [step for step, kept in zip(steps, chosen, strict=True) if kept]
 
     def _stock(self, silos: int) -> FedAvg:

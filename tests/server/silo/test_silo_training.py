@@ -15,6 +15,7 @@ from heedful_export.training.corpus import SOURCES
 from heedful_export.training.recipe import Recipe
 from heedful_server.silo import cli, launch
 from heedful_server.silo.base import Base
+from heedful_server.silo.exam import f1, merit
 from heedful_server.silo.finish import finish
 from heedful_server.silo.learner import Learner
 from heedful_server.silo.result import Result
@@ -111,6 +112,13 @@ def test_only_selected_silos_are_averaged(federate, labelled):
     nodes, validation = [forged(0.01), forged(0.03), forged(silencing)], labelled("validation", 100)
     result = federate(nodes, rounds=1, steps=500, select_best=True, validation=str(validation))
     assert Result.read(result).change == pytest.approx(0.02)
+
+
+def test_backwards_labels_rank_below_a_cautious_silo_though_their_f1_is_higher():
+    labels = np.array([1, 1, 1, 0, 0, 0, 0, 0, 0, 0])
+    cautious, backwards = labels - 2.0, 1.5 - labels
+    assert f1(backwards, labels) > f1(cautious, labels)
+    assert merit(backwards, labels) < merit(cautious, labels) < merit(labels - 0.5, labels)
 
 
 def test_the_best_are_within_some_deviations_of_the_mean():
