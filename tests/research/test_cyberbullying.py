@@ -82,7 +82,7 @@ def auc(features, run):
 def test_quick_fills_every_table_and_a_second_run_trains_nothing(folder, tmp_path, monkeypatch):
     results = run_quick(folder, tmp_path)
     tables = results["tables"]
-    assert [len(table["lines"]) for table in tables] == [4, 11, 10, 5, 6, 3, 6, 8]
+    assert [len(table["lines"]) for table in tables] == [4, 11, 10, 5, 6, 4, 7, 8]
     runs = [run for table in tables for line in table["lines"] for run in line["runs"]]
     assert all(value is not None for run in runs for value in run.values())
     (never,) = tables[1]["lines"][0]["runs"]

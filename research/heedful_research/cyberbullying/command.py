@@ -39,7 +39,7 @@ def cyberbullying(
         float | None, Option(help="Local epochs in a round, for every model.", min=0.01, max=1000)
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Run every step, too small to tell.")] = False,
-    full: Annotated[bool, Option("--full", help="The paper's own sizes. Needs a GPU.")] = False,
+    full: Annotated[bool, Option("--full", help="The paper's own sizes: very slow.")] = False,
 ) -> None:
     """Run the experiments of Samee et al. (2023) on federated detection of cyberbullying."""
     if quick and full:

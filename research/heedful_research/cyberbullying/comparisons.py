@@ -42,7 +42,7 @@ def by_silo(study: Study) -> Table:
             lines.append(Line(f"{name(model, study.settings)}, {kind}", found))
     departs = (
         "The same runs. The last column tests each silo's model on every other silo, which the "
-        "paper does not. Its clients are even shares of one file, so none is set beside a silo."
+        "paper does not. It does not name its clients' platforms, so its figures are left out."
     )
     title = "F1 on each silo (Tables 3 to 6)"
     return Table(title, "Model", columns, lines, departs, tenths(columns))
@@ -59,7 +59,7 @@ def emotion_features(study: Study) -> Table:
     columns = {f"{r}_{f}": f"{COLUMNS[f]}, {headings[r]}" for f in ("f1", "auc") for r in READINGS}
     lines = []
     for model in MODELS:
-        readings = [r for r in READINGS if (model, r) != ("bert", "share")]
+        readings = [r for r in READINGS if r != "share" or model in ("dnn", "frozen")]
         seeds = zip(*(study.tested(Trial(model, reading)) for reading in readings), strict=True)
         runs = [
             {f"{r}_{f}": run[f] for r, run in zip(readings, seed, strict=True) for f in COLUMNS}
@@ -68,7 +68,7 @@ def emotion_features(study: Study) -> Table:
         lines.append(Line(name(model, study.settings), runs))
     departs = (
         "Global models, trained as above. The paper has no such table. A share is matching words "
-        "over all words, which equation 4 may have meant; fine-tuning is not repeated for it."
+        "over all words, which equation 4 may have meant; only the two cheapest models try it."
     )
     title = "With and without emotion features"
     return Table(title, "Model", columns, lines, departs, tenths(columns))

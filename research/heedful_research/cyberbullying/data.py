@@ -30,7 +30,7 @@ class Posts:
     labels: NDArray[np.bool_]
     silos: Indices
     parts: Indices
-    unlabelled: list[str]  # what word2vec may read: all training text, with no limit on rows
+    unlabelled: list[str]  # what word2vec may read: the training text of ten times as many posts
 
     def among(self, part: int, silo: int | None = None) -> Indices:
         return np.flatnonzero((self.parts == part) & (silo is None or self.silos == silo))
@@ -46,7 +46,7 @@ def stand_ins() -> dict[str, list[Row]]:
 
 
 def read_silos(paths: Sequence[Path]) -> dict[str, list[Row]]:
-    """A silo for each file. A lone file is dealt evenly, as in the paper."""
+    """A silo for each file. A lone file is dealt evenly, as for the paper's Table 8."""
     if len(paths) > 1:
         return {f"{n}: {path.name}": _read(path) for n, path in enumerate(paths, 1)}
     rows = sorted(_read(paths[0]), key=lambda row: draw(f"deal {row.text}"))
@@ -75,7 +75,7 @@ def split(silos: dict[str, list[Row]], most: int | None) -> Posts:
                 own.append((draw(f"order {same}"), row.text, row.labels["abuse"], silo, part))
         own.sort()
         kept += own[:most]
-        unlabelled += [text for _, text, _, _, part in own if part == TRAIN]
+        unlabelled += [text for _, text, _, _, part in own[: most and 10 * most] if part == TRAIN]
     _check(list(silos), {(silo, part, label >= SEEN) for _, _, label, silo, part in kept})
     _, texts, labels, owners, parts = zip(*kept, strict=True)
     arrays = np.array(labels) >= SEEN, np.array(owners), np.array(parts)

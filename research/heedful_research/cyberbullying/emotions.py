@@ -9,6 +9,7 @@ import numpy as np
 from heedful.chats.labels import read_label
 from heedful.chats.record import Record
 from heedful.chats.source import naming, read_text
+from heedful.chats.table import find_header, table_records
 from heedful.errors import InputError
 from heedful.heads import Floats
 from heedful.signals import EMOTIONS, SEEN
@@ -18,6 +19,7 @@ from heedful_research.cyberbullying.words import stem, stems
 Lexicon = dict[str, list[str]]  # each emotion's stems
 
 _FEWEST_LINES, _LIFT = 3, 2
+_WORD = ("word", "english_word", "english_en", "term")
 _SENTIMENTS = ("negative", "positive")  # NRC lists these among the emotions
 
 # From a post's matching words and all its words. Equation 4 multiplies; a share may be meant.
@@ -53,7 +55,7 @@ def read_lexicon(path: Path) -> Lexicon:
     found: dict[str, set[str]] = {name: set() for name in EMOTIONS}
     with naming(path):
         for word, name, record in _entries(read_text(path)):
-            if (read_label(record, name, name) or 0) >= SEEN and name in found:
+            if word and name in found and (read_label(record, name, name) or 0) >= SEEN:
                 found[name].add(stem(word))
         if missing := [name for name in EMOTIONS if not found[name]]:
             raise InputError(
@@ -64,24 +66,18 @@ def read_lexicon(path: Path) -> Lexicon:
 
 
 def _entries(text: str) -> Iterator[tuple[str, str, Record]]:
-    """NRC's older releases begin with their terms of use, which are passed over."""
-    header: list[str] = []
-    begun = False
+    """Each word with each emotion, and a record that says whether the two go together."""
+    found = find_header(text, _WORD)
+    if found and found == find_header(text, EMOTIONS):
+        for record in table_records(text, _WORD):
+            yield from (((record.get(*_WORD) or "").lower(), name, record) for name in EMOTIONS)
+        return
+    begun = False  # older releases begin with their terms of use
     for number, line in enumerate(text.lower().split("\n"), 1):
         separator = next((mark for mark in "\t;|," if mark in line), None)
-        cells, where = (
-            [c.strip().strip('"').strip() for c in line.split(separator)],
-            f"line {number}",
-        )
-        if not any(cells):
-            continue
-        if set(EMOTIONS) <= set(cells):
-            header = cells
-        elif header and len(cells) >= len(header):
-            record = Record(where, dict(zip(header, cells, strict=False)))
-            yield from ((cells[0], name, record) for name in EMOTIONS)
-        elif not header and len(cells) > 2 and cells[1] in EMOTIONS + _SENTIMENTS:
+        cells = [cell.strip().strip('"').strip() for cell in line.split(separator)]
+        if len(cells) > 2 and cells[1] in EMOTIONS + _SENTIMENTS:
             begun = True
-            yield cells[0], cells[1], Record(where, {cells[1]: cells[2]})
-        elif header or begun:
-            raise InputError(f"{where} does not fit the lines above it: mend or remove it")
+            yield cells[0], cells[1], Record(f"line {number}", {cells[1]: cells[2]})
+        elif begun and any(cells):
+            raise InputError(f"line {number} does not fit the lines above it: mend or remove it")

@@ -26,14 +26,14 @@ class Client(NamedTuple):
 
 
 def clients_of(posts: Posts, trial: Trial) -> list[Client]:
-    if trial.dealt:
-        train, validation = posts.among(TRAIN), posts.among(VALIDATION)
-        return [
-            Client(train[n :: trial.dealt], validation[n :: trial.dealt])
-            for n in range(min(trial.dealt, len(train)))
-        ]
-    silos = range(len(posts.names)) if trial.alone is None else [trial.alone]
-    return [Client(posts.among(TRAIN, silo), posts.among(VALIDATION, silo)) for silo in silos]
+    train, validation = posts.among(TRAIN), posts.among(VALIDATION)
+    if count := trial.dealt:
+        clients = [Client(train[n::count], validation[n::count]) for n in range(count)]
+    else:
+        silos = range(len(posts.names))
+        clients = [Client(posts.among(TRAIN, n), posts.among(VALIDATION, n)) for n in silos]
+    taking_part = clients if trial.alone is None else [clients[trial.alone]]
+    return [client for client in taking_part if len(client.train)]
 
 
 def federate(

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from heedful.heads import Floats
-from heedful_server.silo.exam import f1
+from heedful_server.silo.exam import f1, merit, quality
 from heedful_server.silo.strategy import best
 
 
@@ -29,7 +28,7 @@ def by_normal(scores: Sequence[float]) -> list[bool]:
 
 
 def auc(logits: Floats, labels: Floats) -> float:
-    return float(roc_auc_score(labels, logits))
+    return quality(logits, labels).auc
 
 
 RULES = {
@@ -38,4 +37,5 @@ RULES = {
     "Rank, shared F1": Rule(True, f1, by_rank),
     "Normal, shared F1": Rule(True, f1, by_normal),
     "Normal, shared AUC": Rule(True, auc, by_normal),
+    "Normal, shared F1 and AUC": Rule(True, merit, by_normal),  # the silo app's `select-best`
 }

@@ -65,7 +65,7 @@ class Trial:
 
     model: str
     emotions: str = "product"  # one of `emotions.READINGS`
-    alone: int | None = None  # the one silo that trains, for a local model
+    alone: int | None = None  # the one client that trains, for a local model
     dealt: int | None = None  # clients who share all rows evenly, in place of the silos
     selection: str | None = None  # one of `selection.RULES`
     flipped: int | None = None  # a silo whose labels are backwards

@@ -6,7 +6,7 @@ from heedful_research.cyberbullying import paper
 from heedful_research.cyberbullying.data import TRAIN
 from heedful_research.cyberbullying.selection import RULES
 from heedful_research.cyberbullying.settings import FULL, SILOS, Trial
-from heedful_research.cyberbullying.study import Study
+from heedful_research.cyberbullying.study import Study, mean
 from heedful_research.cyberbullying.training import DELTA, spent
 from heedful_research.cyberbullying.wording import COLUMNS, how, tenths
 from heedful_research.experiment.results import Line, Table
@@ -20,6 +20,10 @@ def clients(study: Study) -> Table:
         Line(str(count), study.tested(Trial(model, dealt=count)), paper.CLIENTS.get(count, {}))
         for count in (1, *study.settings.clients)
     ]
+    alone = zip(
+        *(study.tested(Trial(model, dealt=SILOS, alone=n)) for n in range(SILOS)), strict=True
+    )
+    lines.append(Line(f"{SILOS}, each alone", list(map(mean, alone))))
     departs = (
         "All training rows are dealt evenly, as in the paper. One client is central training, "
         f"which it does not run. {how(study.settings, model)}"

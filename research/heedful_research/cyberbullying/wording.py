@@ -48,4 +48,4 @@ def _how(model: str, settings: Settings) -> str:
 
 
 def _count(number: float, noun: str) -> str:
-    return f"{number:g} {noun}{'s' * (number > 1)}"
+    return f"{number:g} {noun}{'s' * (number != 1)}"

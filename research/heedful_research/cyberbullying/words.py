@@ -52,7 +52,10 @@ def read_vectors(path: Path, texts: Sequence[str]) -> dict[str, Floats]:
         except (ValueError, EOFError, TypeError, MemoryError):
             continue
     else:
-        raise InputError(f"{path} is not word vectors: pass word2vec's text or .bin, or GloVe's")
+        raise InputError(
+            f"{path} is not word vectors: pass word2vec's .bin, or text with a word and its "
+            "numbers on every line, and no empty line"
+        )
     known = [word for word in given.index_to_key if word and word.lower() in wanted]
     vectors = {stem(word.lower()): given[word] for word in reversed(known)}
     if not vectors or not np.isfinite(list(vectors.values())).all():
