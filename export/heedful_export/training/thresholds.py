@@ -55,7 +55,9 @@ def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
 def choose(harmless: Sequence[dict[str, float]], rate: float) -> dict[str, dict[str, float]]:
     """Each preset's thresholds, from the `warning_levels` of harmless chats."""
     levels = {name: [chat[name] for chat in harmless] for name in harmless[0]}
-    return {name: _share_out(levels, rate * p.rate, p) for name, p in PRESETS.items()}
+    # Reading a small rate from a few chats would be a guess, and could silence every warning.
+    least = 1 / (len(harmless) + 1)
+    return {name: _share_out(levels, max(rate * p.rate, least), p) for name, p in PRESETS.items()}
 
 
 def _share_out(levels: dict[str, list[float]], rate: float, preset: Preset) -> dict[str, float]:
