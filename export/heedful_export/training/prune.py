@@ -15,13 +15,14 @@ _RIDGE = 1e-3  # so that a few samples cannot move the weights far
 def narrow(model: Any, width: int, samples: Sequence[list[int]]) -> None:
     """Keep each layer's `width` most telling neurons. Fine-tuning should follow."""
     encoder = Encoder(model, "mean")
-    if width >= encoder.layers[0].widen.out_features:
+    layers: Any = encoder.layers
+    if width >= layers[0].widen.out_features:
         return
-    seen: dict[nn.Module, list[Tensor]] = {layer.narrow: [] for layer in encoder.layers}
+    seen: dict[nn.Module, list[Tensor]] = {layer.narrow: [] for layer in layers}
     hooks = [part.register_forward_pre_hook(lambda p, x: seen[p].extend(x)) for part in seen]
     for tokens in samples:
         encoder(torch.tensor(tokens))
-    for layer, hook in zip(encoder.layers, hooks, strict=True):
+    for layer, hook in zip(layers, hooks, strict=True):
         hook.remove()
         _keep(layer.widen, layer.narrow, torch.cat(seen[layer.narrow]), width)
     distilled = model.config.model_type == "distilbert"
