@@ -55,9 +55,7 @@ def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
 def choose(harmless: Sequence[dict[str, float]], rate: float) -> dict[str, dict[str, float]]:
     """Each preset's thresholds, from the `warning_levels` of harmless chats."""
     levels = {name: [chat[name] for chat in harmless] for name in harmless[0]}
-    # Reading a small rate from a few chats would be a guess, and could silence every warning.
-    least = 1 / (len(harmless) + 1)
-    return {name: _share_out(levels, max(rate * p.rate, least), p) for name, p in PRESETS.items()}
+    return {name: _share_out(levels, rate * p.rate, p) for name, p in PRESETS.items()}
 
 
 def _share_out(levels: dict[str, list[float]], rate: float, preset: Preset) -> dict[str, float]:
@@ -68,7 +66,9 @@ def _share_out(levels: dict[str, list[float]], rate: float, preset: Preset) -> d
     chosen, left = dict(floors), _MARGIN * rate
     for name in sorted(levels, key=lambda n: tails[n].rate_above(floors[n]) / shares[n]):
         allowed = left * shares[name] / sum(shares.values())
-        chosen[name] = min(max(round(tails[name].level_for(allowed), 4), floors[name]), _CEILING)
+        # Past the highest harmless chat the tail is a guess, for which real warnings would be lost.
+        level = min(tails[name].level_for(allowed), max(levels[name]) + 1e-3, _CEILING)
+        chosen[name] = max(round(level, 4), floors[name])
         left -= min(allowed, tails[name].rate_above(floors[name]))
         del shares[name]
     return chosen
