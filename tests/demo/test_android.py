@@ -13,11 +13,13 @@ import pytest
 
 from heedful import Detector
 from heedful.bundle import DEFAULT, PTE
+from heedful_export.building.drift import sample_texts
 
 ANDROID = Path(__file__).parents[2] / "android_demo"
 _spec = configparser.ConfigParser()
 _spec.read(ANDROID / "buildozer.spec")
 SPEC = _spec["app"]
+I8MM = "max,sme=off,sve=off"  # qemu's nearest to a recent phone, which has other int8 kernels
 TEXTS = [
     "hi",
     "see you at practice tomorrow 🎉",
@@ -26,6 +28,7 @@ TEXTS = [
     "don't tell your parents that we talk",
     "which school do you go to?",
     "we went to the lake on Sunday and it rained all day, so we played cards " * 3,
+    *sample_texts(int(os.environ.get("HEEDFUL_ARM_LINES", 93))),
 ]
 
 
@@ -35,7 +38,8 @@ def table(scores):
 
 @pytest.fixture(scope="module")
 def on_x86():
-    return table(Detector.load(runtime="executorch").score(TEXTS))
+    detector = Detector.load(runtime="executorch")
+    return table(detector.score([text])[0] for text in TEXTS)
 
 
 def stage(*options):
@@ -43,7 +47,7 @@ def stage(*options):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76"])
+@pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76", I8MM])
 def test_the_shipped_pte_on_arm64_matches_x86_through_the_java_bridge(cpu, arm, jvm, on_x86):
     # Many threads at once, because the AAR reuses its output buffer.
     script = (
@@ -57,9 +61,10 @@ def test_the_shipped_pte_on_arm64_matches_x86_through_the_java_bridge(cpu, arm, 
     command = [sys.executable, "-c", script]
     printed = subprocess.check_output(command, input=json.dumps(TEXTS).encode(), env=environment)
     on_arm = table(json.loads(printed))
-    print(f"largest difference on {cpu}: {np.abs(on_arm - on_x86).max():.1e}")
+    print(f"{cpu}, {len(TEXTS)} messages: at most {np.abs(on_arm - on_x86).max():g} apart")
     assert np.ptp(on_x86) > 0.5
-    assert np.abs(on_arm - on_x86).max() < 0.01
+    # Any difference in the last digit would, on a rare message, grow to more than 0.01.
+    np.testing.assert_array_equal(on_arm, on_x86)
 
 
 def test_an_app_without_the_bridge_is_told_what_to_add(jvm):
