@@ -50,7 +50,7 @@ def fine_tuned(corpus: Corpus, scale: Scale, cache: Cache) -> Table:
         lines.append(Line(label, runs, paper.figures(paper.EARLY, paper.FINE_TUNED[prefixes])))
     departs = (
         f"{recipe.encoder}, layers: {recipe.layers or 'all'}, seeds: {scale.tuned_seeds}, epochs: "
-        f"{recipe.epochs}, with the varied spellings of heedful-export train. The paper trains all "
+        f"{recipe.epochs}, with the augmentation of heedful-export train. The paper trains all "
         "of BERT, three times."
     )
     columns = {**EARLY, "auc": "AUC"}
