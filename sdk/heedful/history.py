@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections import OrderedDict
+from itertools import islice
 from typing import NamedTuple
 
 from heedful.alarm import Alarm
@@ -38,7 +38,7 @@ class History:
         self.risks = dict.fromkeys(model.scoring.kinds, 0.0)
         self.position = 0
         self.salt = os.urandom(16)
-        self.seen: OrderedDict[MessageId, bytes] = OrderedDict()
+        self.seen: dict[MessageId, bytes] = {}
         self.milestones: list[Moment] = []
         self.warned: dict[int, Moment] = {}  # by warning
 
@@ -112,6 +112,6 @@ class History:
             if self.joined:
                 self.joined.remove(id)
         self.seen[id] = digest
-        if len(self.seen) > MAX_IDS:
-            self.seen.popitem(last=False)
+        if len(self.seen) > 1.05 * MAX_IDS:  # in batches: an OrderedDict is four times the size
+            self.seen = dict(islice(self.seen.items(), len(self.seen) - MAX_IDS, None))
         return True

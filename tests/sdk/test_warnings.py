@@ -155,6 +155,17 @@ def test_a_duplicate_changes_nothing(chat):
     assert chat.warnings == ()
 
 
+def test_the_newest_ids_stay_known_as_the_oldest_are_dropped(chat, monkeypatch):
+    monkeypatch.setattr("heedful.history.MAX_IDS", 40)
+    for id in range(100):
+        chat.received(ORDINARY[0], id=id)
+    for id in range(60, 100):
+        chat.received(ORDINARY[0], id=id)
+    assert chat.received(ORDINARY[0]).id == 101  # its position: no duplicate took one
+    chat.received(ORDINARY[0], id=0)
+    assert chat.received(ORDINARY[0]).id == 103
+
+
 def test_edits_of_one_message_count_once(chat):
     results = [chat.received(text, id="m") for text in HURTFUL * 2]
     assert not any(result.warnings for result in results)

@@ -1,6 +1,5 @@
 """Joining two copies of a conversation: ours in memory, and one that another process has stored."""
 
-from collections import OrderedDict
 from dataclasses import replace
 
 from heedful.alarm import MAX_WARNINGS, Alarm
@@ -22,7 +21,7 @@ def rebase(ours: History, theirs: History, saved: int) -> None:
     ours.risks = ours.risks if added else theirs.risks
     # Under another salt, a duplicate of ours passes for an edit, and so still counts once.
     seen = theirs.seen | {id: digest for id, digest in ours.seen.items() if id not in theirs.seen}
-    ours.salt, ours.seen = theirs.salt, OrderedDict(list(seen.items())[-MAX_IDS:])
+    ours.salt, ours.seen = theirs.salt, dict(list(seen.items())[-MAX_IDS:])
     later = [m._replace(position=m.position + shift) for m in ours.milestones if m.position > saved]
     ours.milestones = theirs.milestones + later
     ours.warned = {
@@ -41,7 +40,7 @@ def drop_saved(ours: History, saved: int) -> None:
     alarm.dismissed &= alarm.warnings.keys()
     alarm.told = {topic: at for topic, at in alarm.told.items() if at > saved}
     alarm.standing = set()
-    ours.seen = OrderedDict((id, digest) for id, digest in ours.seen.items() if id in added)
+    ours.seen = {id: digest for id, digest in ours.seen.items() if id in added}
 
 
 def _adopt(ours: Alarm, theirs: Alarm) -> None:

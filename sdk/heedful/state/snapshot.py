@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-from collections import OrderedDict
 from dataclasses import astuple
 from typing import Any
 
@@ -56,7 +55,7 @@ def restore(snapshot: str, model: Model, settings: Settings) -> History:
     history.position, history.salt = fields["position"], bytes.fromhex(fields["salt"])
     history.risks = {kind: fields["risks"].get(kind, 0.0) for kind in history.risks}
     digests = np.frombuffer(bytes.fromhex(fields["digests"]), f"V{DIGEST_SIZE}").tolist()
-    history.seen = OrderedDict(zip(fields["ids"], digests, strict=True))
+    history.seen = dict(zip(fields["ids"], digests, strict=True))
     _restore_windows(history, fields, model.scoring.columns, settings.window)
     alarm = history.alarm
     for id, kind, evidence, urgent in fields["warnings"]:

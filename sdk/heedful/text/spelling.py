@@ -25,7 +25,8 @@ class Lexicon:
 
     def __init__(self, words: Sequence[str], lookalikes: Mapping[str, str]) -> None:
         self.costs = {word: math.log(10 * rank) for rank, word in enumerate(words, 2)}
-        self.firm = {w for rank, w in enumerate(words) if rank <= _FIRM_RANK.get(len(w), rank)}
+        firm = {w for rank, w in enumerate(words) if rank <= _FIRM_RANK.get(len(w), rank)}
+        self.firm = frozenset(firm)  # a copy takes half the memory
         self._lookalikes = str.maketrans(dict(lookalikes))
 
     def repair(self, word: str, is_name: bool = False) -> str:
