@@ -61,10 +61,11 @@ class Learner:
         for features in voted_windows(self.model, history, moment) if kind == "bullying" else ():
             examples.append(Example(kind, features, bool(harm), prefix=True))
         # Grooming is there from the start. Bullying is not: its first parts teach false warnings.
-        for share in PREFIXES if harm and kind == "grooming" else ():
+        # Harmless chats' first parts count too, or else a short window would itself look harmful.
+        for share in PREFIXES if kind == "grooming" else ():
             earlier = history.near(share * moment.position, moment.sender)
             if earlier is not None and earlier.position < moment.position:
-                examples.append(Example(kind, earlier.features, True, prefix=True))
+                examples.append(Example(kind, earlier.features, bool(harm), prefix=True))
         self.feedback.add(chat, item, examples)
         self._refit()
 

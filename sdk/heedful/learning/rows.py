@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from heedful.heads import Floats
 
-# The grooming paper's oversampling: a harmful chat also counts by these first parts of it.
+# The grooming paper's oversampling: a chat also counts by these first parts of it.
 PREFIXES = (0.1, 0.2, 0.3, 0.4)
 
 

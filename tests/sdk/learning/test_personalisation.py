@@ -205,6 +205,13 @@ def test_a_harmful_chat_also_counts_by_its_first_parts(load, insults, ordinary):
         assert found == pytest.approx(stored(part, "grooming")[0])
 
 
+def test_so_does_a_chat_whose_grooming_warning_was_wrong(load, signs, ordinary):
+    detector = load(None)
+    feed(chat := detector.conversation("mum"), [*signs, *3 * ordinary])
+    chat.warning_feedback(chat.warnings[0], right=False)
+    assert detector.device.rows("grooming").labels.tolist() == [0] * 5
+
+
 def test_only_the_newest_feedback_is_kept(load):
     detector = load(None)
     for n in range(MAX_ROWS + 5):
