@@ -26,6 +26,7 @@ class Frame(AnchorLayout):
 
     def present(self, page: Widget) -> None:
         Window.release_all_keyboards()
+        self._make_room()
         self._hush()
         self.clear_widgets()
         self.add_widget(page)

@@ -53,10 +53,12 @@ def describe():
     visit(app.root, 0, Window.height)
     keys = [w.height * w.scale for w in Window.children if isinstance(w, VKeyboard)]
     scheduled = [getattr(event.get_callback(), "func", None) for event in Clock.get_events()]
+    moving = app.root.padding[3] != max(keys, default=0)  # it follows the keyboard a little late
+    working = app.worker.waiting or app.errands.waiting or app.deliver in scheduled
     return {
         "texts": sorted(texts, key=lambda text: text["y"]),
         "targets": targets,
-        "busy": bool(app.worker.waiting or app.errands.waiting or app.deliver in scheduled),
+        "busy": bool(working or moving),
         "keyboard_top": Window.height - max(keys, default=0),
     }
 

@@ -21,7 +21,8 @@ def warns(detector, texts):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"freeze": True}, {"vocabulary": 70, "keep_meaning": 0.5, "layers": 1}]
+    "options",
+    [{}, {"freeze": True}, {"vocabulary": 70, "keep_meaning": 0.5, "layers": 1, "epochs": 5}],
 )
 def test_labelled_messages_become_a_bundle_that_warns(recipe, rows, tmp_path, options):
     held_out = train(replace(recipe, **options), tmp_path / "out", tmp_path / "work", rows)
