@@ -2,7 +2,6 @@
 
 import copy
 import functools
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -30,12 +29,9 @@ class Trial:
         model.use(model.heads | {KIND: weights})
         phone, levels, outcomes = Detector(model, detector.settings), [], []
         for match in matches:
-            results, risks, level = replay(phone, match.messages), defaultdict(list), 0.0
-            for message, result in zip(match.messages, results, strict=True):
-                for voters in (message.sender, None):
-                    risks[voters].append(result.risks[KIND])
-                    level = max(level, vote.level(risks[voters]))
-            levels.append(level)  # the highest threshold at which some vote would pass
+            results = replay(phone, match.messages)
+            risks, senders = [r.risks[KIND] for r in results], [m.sender for m in match.messages]
+            levels.append(max(vote.levels(risks, senders)))
             warnings = warned_at(results, KIND)
             outcomes.append(Outcome(match.labels[KIND], len(results), warnings, (bool(warnings),)))
         self._detection = Detection(outcomes, MEDIAN)

@@ -1,7 +1,6 @@
 """Thresholds that keep false warnings on harmless chats under a stated rate."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,17 +37,16 @@ def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
     manifest, heads = model.manifest, model.window_heads
     vote = Vote(manifest.skepticism, manifest.span)
     urgent = [s for s, kind in URGENT.items() if s in manifest.signals and kind in heads.names]
-    levels = dict.fromkeys([*heads.names, *urgent], 0.0)
     received = [at for at, turn in enumerate(turns) if turn.sender is not None]
-    history: dict[tuple[str, str | None], list[float]] = defaultdict(list)
-    for at, features in zip(received, window_features(model, turns, received), strict=True):
-        sender, reading, _ = turns[at]
-        for kind, risk in zip(heads.names, sigmoid(heads.logits(features)).tolist(), strict=True):
-            for voters in (sender, None) if kind == "bullying" else (sender,):  # None: the room
-                history[kind, voters].append(risk)
-                levels[kind] = max(levels[kind], vote.level(history[kind, voters]))
-        for name in urgent:
-            levels[name] = max(levels[name], float(reading.signals[manifest.signals.index(name)]))
+    senders = [turns[at].sender for at in received]
+    risks = [sigmoid(heads.logits(f)).tolist() for f in window_features(model, turns, received)]
+    levels = {}
+    for column, kind in enumerate(heads.names):
+        voted = vote.levels((row[column] for row in risks), senders, room=kind == "bullying")
+        levels[kind] = max(voted, default=0.0)
+    for name in urgent:
+        column = manifest.signals.index(name)
+        levels[name] = max((float(turns[at].reading.signals[column]) for at in received), default=0)
     return levels
 
 

@@ -19,7 +19,7 @@ from heedful_research.cyberbullying.data import Posts
 from heedful_research.cyberbullying.models import Transformer
 from heedful_research.cyberbullying.settings import Recipe
 from heedful_research.cyberbullying.training import in_order
-from heedful_research.experiment.cache import Cache, fingerprint
+from heedful_research.experiment.cache import Cache, encoder_source, fingerprint
 
 
 @dataclass
@@ -39,7 +39,9 @@ class Features:
 
     def source(self, recipe: Recipe) -> object:
         """What a model's rows depend on, beside its recipe."""
-        return self._posts, _encoder(recipe) if recipe.encoder else self._word2vec_source
+        return self._posts, encoder_source(
+            recipe.encoder
+        ) if recipe.encoder else self._word2vec_source
 
     @cached_property
     def vectors(self) -> Tensor:
@@ -50,7 +52,7 @@ class Features:
         if model == "bert":
             return self._tokens(recipe)
         if model == "frozen":
-            inputs = self.posts.texts, _encoder(recipe), recipe.layers, recipe.length
+            inputs = self.posts.texts, encoder_source(recipe.encoder), recipe.layers, recipe.length
             stored = self.cache.arrays("frozen", inputs, lambda: {"means": self._encode(recipe)})
             return torch.from_numpy(stored["means"])
         number = {word: n for n, word in enumerate(self._word2vec["stems"].tolist(), 1)}
@@ -96,10 +98,6 @@ class Features:
             return {"stems": np.array(list(found)), "vectors": np.array(list(found.values()))}
 
         return self.cache.arrays("word2vec", self._word2vec_source, compute)
-
-
-def _encoder(recipe: Recipe) -> Path | str:
-    return Path(recipe.encoder) if Path(recipe.encoder).is_dir() else recipe.encoder
 
 
 def _padded(posts: Sequence[list[int]]) -> Tensor:

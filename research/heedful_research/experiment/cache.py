@@ -22,6 +22,11 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def encoder_source(encoder: str) -> Path | str:
+    """For a fingerprint: a hub model goes by its name, and a folder by what it holds."""
+    return Path(encoder) if Path(encoder).is_dir() else encoder
+
+
 def _plain(value: object) -> object:
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)

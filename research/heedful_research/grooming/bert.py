@@ -20,12 +20,11 @@ from heedful_export.building.build import build
 from heedful_export.building.drift import FloatRuntime
 from heedful_export.encoder import Encoder, load_pretrained
 from heedful_export.training.vocabulary import write_tokeniser
-from heedful_research.experiment.cache import Cache, fingerprint
+from heedful_research.experiment.cache import Cache, encoder_source, fingerprint
 
 
 def identity(encoder: str) -> str:
-    """A hub model goes by its name, and a folder by what it holds."""
-    return fingerprint(Path(encoder) if Path(encoder).is_dir() else encoder)
+    return fingerprint(encoder_source(encoder))
 
 
 def frozen(encoder: str, cache: Cache, int8: bool) -> Model:

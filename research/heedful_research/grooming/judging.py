@@ -1,7 +1,6 @@
 """From window risks to warnings, by the SDK's vote, and from warnings to the paper's figures."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -48,11 +47,9 @@ def judge(corpus: Corpus, seen: Sequence[Seen], chats: Sequence[int], risks: Ris
 def _levels(stream: Stream, risks: Risks) -> Doubles:
     """As on a phone, the vote is over one sender's windows, or over everyone's."""
     levels = np.zeros(max(stream.positions, default=1))
-    past: dict[str | None, list[float]] = defaultdict(list)
-    for at, sender, risk in zip(*stream[1:3], risks(stream).tolist(), strict=True):
-        for voters in {sender, None}:
-            past[voters].append(risk)
-            levels[at - 1] = max(levels[at - 1], VOTE.level(past[voters]))
+    voted = VOTE.levels(risks(stream).tolist(), stream.senders)
+    for position, level in zip(stream.positions, voted, strict=True):
+        levels[position - 1] = level
     return levels
 
 
