@@ -51,10 +51,9 @@ class History:
         entry = Entry(id, message.sender, self.position, reading.tracked)
         if self.joined:
             self.joined.push(id, reading.tokens)
+        self.windows.add(entry, message.mine)
         if message.mine:
-            self.windows.own.push(entry)
             return Result(id, signals, dict(self.risks), reading.understood)
-        self.windows.receive(entry)
         features = self._features(entry.sender)
         self.risks = self._model.scoring.risks(features, self.windows.senders[entry.sender])
         warnings = self.alarm.check(entry, signals | self.risks, self.windows)

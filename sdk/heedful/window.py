@@ -82,7 +82,11 @@ class Windows:
         self.room, self.own = Window(*self._shape), Window(*self._shape)
         self.senders: dict[str | None, Window] = {}  # the longest silent first
 
-    def receive(self, entry: Entry) -> None:
+    def add(self, entry: Entry, mine: bool) -> None:
+        """The user's own message is context only. Another's joins its sender's and the room."""
+        if mine:
+            self.own.push(entry)
+            return
         window = self.senders.pop(entry.sender, None) or Window(*self._shape)
         self.senders[entry.sender] = window
         if len(self.senders) > MAX_SENDERS:

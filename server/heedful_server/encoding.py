@@ -47,12 +47,12 @@ def _windows(
         for position, (example, signals, tokens) in enumerate(chat, 1):
             entry = Entry(position, example.sender, position, signals)
             joined.push(position, tokens)
+            windows.add(entry, example.mine)
             if example.mine:
-                windows.own.push(entry)
-            elif manifest.window_features == "joined":
+                continue
+            if manifest.window_features == "joined":
                 yield example, joined.features()
             else:
-                windows.receive(entry)
                 yield example, windows.features(example.sender)
 
 

@@ -34,9 +34,7 @@ def window_features(model: Model, turns: Sequence[Turn], wanted: Sequence[int]) 
         entry = Entry(at, sender, at, reading.signals)
         if joined:
             joined.push(at, reading.tokens)
-        elif sender is None:
-            windows.own.push(entry)
         else:
-            windows.receive(entry)
+            windows.add(entry, mine=sender is None)
         if at in stops:
             yield joined.features() if joined else windows.features(sender)

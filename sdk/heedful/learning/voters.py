@@ -36,10 +36,7 @@ def _rebuild(model: Model, received: list[Entry], own: Window, wanted: list[Entr
     """Keeping every window's features would cost each chat memory, for an answer that is rare."""
     windows, found = Windows(own.entries.maxlen or 0, model.scoring.columns), []
     for entry in sorted([*received, *own.entries], key=_position):
-        if entry in own.entries:
-            windows.own.push(entry)
-        else:
-            windows.receive(entry)
+        windows.add(entry, mine=entry in own.entries)
         if entry in wanted:
             found.append(model.scoring.shared_features(windows.features(entry.sender)))
     return found

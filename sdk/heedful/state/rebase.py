@@ -16,7 +16,7 @@ def rebase(ours: History, theirs: History, saved: int) -> None:
             theirs.windows.remove(entry.id)
             theirs.seen[entry.id] = ours.seen[entry.id]
         entry.position += shift
-        (theirs.windows.own.push if entry in own else theirs.windows.receive)(entry)
+        theirs.windows.add(entry, mine=entry in own)
     ours.windows, ours.position = theirs.windows, ours.position + shift
     ours.risks = ours.risks if added else theirs.risks
     # Under another salt, a duplicate of ours passes for an edit, and so still counts once.
