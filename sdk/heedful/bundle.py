@@ -7,6 +7,7 @@ import tempfile
 import weakref
 import zipfile
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -22,12 +23,13 @@ HEADS, WARMUP, ONNX, PTE = "heads.npz", "warmup.npz", "encoder.onnx", "encoder.p
 FILES = (VOCABULARY, SPELLING, HEADS, WARMUP, ONNX, PTE)
 MAX_UNZIPPED = 1 << 30
 _MAX_ARRAYS = 1 << 26
+_MAX_VALUE = 1e9  # far above any weight or feature, and no sum of products overflows
 _MAX_WORDS = 1 << 24  # bytes. As Python objects, words take many times more
 
 
 class Bundle:
     def __init__(self, source: str | os.PathLike[str] | None = None) -> None:
-        self.folder = DEFAULT if source is None else Path(source)
+        self.folder = DEFAULT if source is None else Path(source).expanduser()
         if self.folder.is_file():
             archive, self.folder = self.folder, Path(tempfile.mkdtemp(prefix="heedful-"))
             weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
@@ -56,28 +58,20 @@ class Bundle:
 
     def heads(self) -> dict[str, Floats]:
         """Each signal's and each kind of warning's weights, with the bias last."""
-        return self._arrays(HEADS)
+        return _arrays(self.path(HEADS))
 
     def warmup(self, head: str) -> tuple[Floats, Floats]:
         """Public features and labels for a head, balanced. There may be none."""
-        arrays = self._arrays(WARMUP) if WARMUP in self.manifest.files else {}
+        features, labels = f"{head}.features", f"{head}.labels"
+        arrays = _arrays(self._warmup, only=(features, labels)) if self._warmup else {}
+        if len(arrays) == 2:
+            return arrays[features], arrays[labels]
         none = np.zeros((0, len(self.heads()[head]) - 1), np.float32)
-        return arrays.get(f"{head}.features", none), arrays.get(f"{head}.labels", none[:, 0])
+        return none, none[:, 0]
 
-    def _arrays(self, name: str) -> dict[str, Floats]:
-        path = self.path(name)
-        try:
-            with np.load(path, allow_pickle=False) as file:
-                if unzipped_size(file.zip.infolist()) > _MAX_ARRAYS:
-                    raise BundleError(f"the bundle's {name} unpacks to over 64 MiB: build it again")
-                arrays = {key: file[key].astype(np.float32) for key in file}
-            if not all(np.isfinite(array).all() for array in arrays.values()):
-                raise ValueError("not finite")
-        except BundleError:
-            raise
-        except Exception as error:  # numpy, zipfile and each decompressor have their own
-            raise BundleError(f"the bundle's {name} is damaged: build the bundle again") from error
-        return arrays
+    @cached_property
+    def _warmup(self) -> Path | None:
+        return self.path(WARMUP) if WARMUP in self.manifest.files else None
 
 
 def seal(folder: Path, manifest: Manifest) -> None:
@@ -89,6 +83,23 @@ def seal(folder: Path, manifest: Manifest) -> None:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _arrays(path: Path, only: tuple[str, ...] | None = None) -> dict[str, Floats]:
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            if unzipped_size(file.zip.infolist()) > _MAX_ARRAYS:
+                raise BundleError(
+                    f"the bundle's {path.name} unpacks to over 64 MiB: build it again"
+                )
+            arrays = {key: file[key] for key in file if only is None or key in only}
+        if not all(float(np.abs(array).max(initial=0)) <= _MAX_VALUE for array in arrays.values()):
+            raise ValueError("a number is out of range")
+        return {key: array.astype(np.float32, casting="same_kind") for key, array in arrays.items()}
+    except BundleError:
+        raise
+    except Exception as error:  # numpy, zipfile and each decompressor have their own
+        raise BundleError(f"the bundle's {path.name} is damaged: build the bundle again") from error
 
 
 def _unzip(archive: Path, folder: Path) -> None:

@@ -1,11 +1,10 @@
 """The engines that run a bundle's encoder."""
 
+import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
-
-import numpy as np
 
 from heedful.bundle import ONNX, PTE, Bundle
 from heedful.errors import BundleError, HeedfulError, InputError
@@ -33,8 +32,8 @@ def open_runtime(bundle: Bundle, name: str | None = None) -> Runtime:
     path = bundle.path(ENCODERS[name])
     try:
         runtime = _engine(name, android)(path)
-        expected = np.array(bundle.manifest.probe_features, np.float32)
-        distance = np.linalg.norm(runtime.encode(bundle.manifest.probe_tokens) - expected)
+        expected = bundle.manifest.probe_features
+        distance = math.dist(runtime.encode(bundle.manifest.probe_tokens).tolist(), expected)
     except HeedfulError:
         raise
     except ImportError as error:
@@ -45,7 +44,7 @@ def open_runtime(bundle: Bundle, name: str | None = None) -> Runtime:
         raise BundleError(
             f"the {name} runtime cannot run {path}: upgrade the runtime, or build the bundle again"
         ) from error
-    if not distance <= _PROBE_ERROR * np.linalg.norm(expected):
+    if not distance < _PROBE_ERROR * math.hypot(*expected):
         raise BundleError(
             f"the encoder fails its known-answer test on this machine's {name} runtime: "
             "upgrade the runtime, or choose the other one"

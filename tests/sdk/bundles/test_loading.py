@@ -99,11 +99,23 @@ def test_rubbish_with_the_right_hash_is_a_bundle_error(folder, name):
         Detector.load(folder, runtime="executorch" if name == "encoder.pte" else "onnx")
 
 
-def test_pickled_heads_are_refused(folder):
-    np.savez(folder / "heads.npz", abuse=np.array([{}], object))
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("weight", [{}, "1", 1j, np.nan, 1e38, 1e300])
+def test_heads_that_are_pickled_or_hold_no_usable_number_are_refused(folder, weight):
+    np.savez(folder / "heads.npz", abuse=np.array([weight]))
     reseal(folder)
     with pytest.raises(BundleError, match=r"heads\.npz is damaged"):
         Detector.load(folder)
+
+
+def test_warm_up_rows_are_hashed_once_for_all_heads(monkeypatch):
+    opened, hashed, sha256 = Bundle(), [], bundle.sha256
+    monkeypatch.setattr(bundle, "sha256", lambda path: hashed.append(path.name) or sha256(path))
+    with np.load(opened.folder / "warmup.npz") as stored:
+        for head in ("abuse", "threat", "grooming"):
+            expected = stored[f"{head}.features"], stored[f"{head}.labels"]
+            np.testing.assert_equal(opened.warmup(head), expected)
+    assert hashed == ["warmup.npz"]
 
 
 def test_a_threshold_without_a_head_is_refused_at_load_and_not_at_each_message(folder):
@@ -118,7 +130,8 @@ def test_a_newer_format_asks_for_an_upgrade(folder):
         Detector.load(folder)
 
 
-@pytest.mark.parametrize("factor", [-1, 0, 2, np.nan])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("factor", [-1, 0, 2, np.nan, 1e30, 1e300, np.inf])
 def test_an_encoder_that_misses_the_known_answer_is_refused(folder, runtime, factor):
     reseal(folder, probe_features=[factor * x for x in Manifest.read(folder).probe_features])
     with pytest.raises(BundleError, match="known-answer"):
@@ -144,6 +157,7 @@ def test_a_missing_or_unknown_runtime_is_explained(monkeypatch):
         open_runtime(Bundle(SAMPLE), "tflite")
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=150)
 @given(field=st.sampled_from(list(Manifest.__dataclass_fields__)), value=JSON)
 def test_any_manifest_works_or_is_refused_in_words(field, value):
