@@ -1,9 +1,9 @@
 """Reading one message: text, tokens, features, signals."""
 
-import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from heedful.learning.personal import Correction
 
 MAX_CHARACTERS = 65_536
-_SHARE = 64  # messages that a thread reads at a time
+_SHARE = 4096  # characters that a thread reads at a time
+_CALL = 24  # the characters that cost as much as starting the encoder
 
 
 class Reading(NamedTuple):
     signals: Floats  # each one's highest probability over the pieces
-    features: Floats  # a row for each piece
+    features: Floats  # a row for each distinct piece
     tokens: list[int]
     understood: bool
     tracked: Floats  # what a window keeps: a probability for each of `Scoring.columns`
@@ -55,8 +56,10 @@ class Model:
         check_message(text)
         tokens, understood = self.tokeniser.read(text)
         if tokens:
+            pieces = self.tokeniser.pieces(tokens)
+            distinct = {tuple(piece): piece for piece in pieces}  # a flood repeats a few
             # Pieces run one by one: in a batch, int8 ranges would make a score depend on the rest.
-            features = np.array([self.runtime.encode(p) for p in self.tokeniser.pieces(tokens)])
+            features = np.array([self.runtime.encode(piece) for piece in distinct.values()])
             tracked = self.scoring.signals(features)
         else:
             features = np.zeros((1, self.manifest.dimension), np.float32)
@@ -65,13 +68,25 @@ class Model:
 
     def read_all(self, texts: Iterable[str]) -> Iterator[Reading]:
         """Readings in order, on every core, holding few at a time."""
-        texts, cores = iter(texts), _cores()
+        shares, cores = _shares(texts), _cores()
         with ThreadPoolExecutor(cores) as pool:
-            while batch := list(itertools.islice(texts, 16 * _SHARE * cores)):
-                shares = [batch[at : at + _SHARE] for at in range(0, len(batch), _SHARE)]
-                spread = pool.map if len(shares) > 1 else map
-                for readings in spread(lambda share: [self.read(t) for t in share], shares):
+            while batch := list(islice(shares, 16 * cores)):
+                spread = pool.map if len(batch) > 1 else map
+                for readings in spread(lambda share: [self.read(t) for t in share], batch):
                     yield from readings
+
+
+def _shares(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Runs of about equal cost, so that long messages too use every core and little memory."""
+    share, cost = [], 0
+    for text in texts:
+        check_message(text)
+        share.append(text)
+        if (cost := cost + len(text) + _CALL) >= _SHARE:
+            yield share
+            share, cost = [], 0
+    if share:
+        yield share
 
 
 def _cores() -> int:

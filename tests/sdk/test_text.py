@@ -53,7 +53,12 @@ def test_numbers_and_names_are_left_alone(tokeniser, text):
 
 
 def test_an_emoji_is_read_by_its_name_and_parted_from_its_word(tokeniser):
-    assert tokeniser.normaliser.words("clown🤡👍🏾") == "clown ¤ clown ¤ thumbs up".split()  # noqa: SIM905
+    assert " ".join(tokeniser.normaliser.words("clown🤡👍🏾")) == "clown ¤ clown ¤ thumbs up"
+
+
+def test_only_a_row_of_emoji_loses_its_repeats(tokeniser):
+    words = tokeniser.normaliser.words("🐷🐷 🤡🐷 ⓖⓞⓞⓓ 🐷")
+    assert " ".join(words) == "¤ pig ¤ clown good ¤ pig"
 
 
 def test_without_a_lexicon_case_accents_and_vowel_signs_are_kept():

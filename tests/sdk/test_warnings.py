@@ -1,6 +1,7 @@
 """Whole conversations through the bundled model."""
 
 import itertools
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -90,6 +91,11 @@ def test_one_unmistakable_message_warns_at_once(chat, text, kind, signal):
     [warning] = feed(chat, [text])
     assert (warning.kind, warning.urgent) == (kind, True)
     assert signal in warning.evidence.signals
+
+
+@pytest.mark.parametrize("row", ["💀" * 30, "❤️ " * 10, "😂😭" * 500])
+def test_a_row_of_emoji_does_not_drown_a_threat(chat, row):
+    assert [warning.urgent for warning in feed(chat, [f"{row} {THREAT}"])] == [True]
 
 
 def test_a_threat_warns_even_after_a_warning_of_insults(chat):
@@ -196,6 +202,18 @@ def test_replayed_history_gives_one_summary_and_counts_once(chat, detector):
 def test_a_threat_at_the_end_of_a_very_long_message_is_read(chat):
     text = ". ".join([*ordinary(600), THREAT])
     assert chat.received(text).signals["threat"] > 0.5
+
+
+def test_a_flood_costs_its_few_distinct_pieces_and_hides_nothing(detector):
+    reading = detector.model.read("the bus was late. " * 3000 + THREAT)
+    assert len(reading.features) < 4 < len(reading.tokens) / 1000
+    assert reading.signals[detector.model.manifest.signals.index("threat")] > 0.5
+
+
+def test_long_messages_are_taken_from_their_source_only_a_few_at_a_time(detector):
+    texts = iter([" " * MAX_CHARACTERS] * 10_000)
+    next(detector.model.read_all(texts))
+    assert len(list(texts)) >= 10_000 - 16 * os.cpu_count()
 
 
 def test_a_message_past_the_limit_is_refused_and_its_history_is_not_half_taken(chat):

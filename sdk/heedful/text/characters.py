@@ -7,6 +7,8 @@ from functools import lru_cache
 EMOJI_MARK = "¤"  # tells a 🐷 from someone who typed "pig"
 
 _UNUSUAL = re.compile(r"[^\t-\r -~]")
+_PICTURE = "[\u2190-\u245f\u2500-\u2bff\U0001f300-\U0001faff]"
+_PICTURES = re.compile(rf"{_PICTURE}(?:[\s\ufe0f\u200b-\u200d]*+{_PICTURE})++")
 _INVISIBLE = frozenset("\u115f\u1160\u2800\u3164\uffa0\ufffc\ufffd")
 _IDEOGRAPH = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f]")
 _FANCY_LETTER = re.compile(
@@ -20,6 +22,8 @@ _FILLER = frozenset(["and", "black", "face", "heavy", "of", "sign", "symbol", "w
 
 def plain(text: str, keep_accents: bool) -> str:
     """`text` with every character outside printable ASCII in its plain form."""
+    # Each emoji of a row is read once: the names of ten skulls would drown the words beside them.
+    text = _PICTURES.sub(lambda row: "".join(dict.fromkeys(row[0])), text)
     return _UNUSUAL.sub(lambda match: _plain(match[0], keep_accents), text)
 
 
