@@ -47,6 +47,8 @@ def _decode(decoder: json.JSONDecoder, text: str, start: int, line: int) -> tupl
     except RecursionError:
         raise LimitError(f"line {line} is nested too deeply to be a chat: flatten it") from None
     except ValueError as error:
-        found = error.lineno if isinstance(error, json.JSONDecodeError) else line
-        span = f"line {line}" if found == line else f"from line {line} to {found}"
-        raise InputError(f"the JSON is not valid ({span}): mend it, or export again") from None
+        where = f"line {line}"
+        if isinstance(error, json.JSONDecodeError):  # its words quote nothing of the file
+            where = str(error).partition(" (char")[0]
+            where += f", in the value from line {line}" if 1 < line != error.lineno else ""
+        raise InputError(f"the JSON is not valid ({where}): mend it, or export again") from None

@@ -13,8 +13,22 @@ SENDER = (
     *("sender", "sender_name", "from", "author", "author_name", "speaker", "who"),
     *("username", "user", "name", "sender_id", "author_id", "user_id", "role"),
 )
-CONVERSATION = ("conversation", "conversation_id", "chat", "chat_id", "chat_name", "thread_id")
-TIME = ("timestamp", "timestampms", "time", "datetime", "date", "createdat", "sentat")
+CONVERSATION = (
+    *("conversation", "conversation_id", "chat", "chat_id", "chat_name", "chat_session"),
+    *("thread_id", "thread_name"),
+)
+# These two are spelled as `key` spells them.
+TIME = (
+    "timestamp",
+    "timestampms",
+    "time",
+    "datetime",
+    "date",
+    "messagedate",
+    "createdat",
+    "sentat",
+)
+MINE = ("mine", "ismine", "fromme", "isfromme", "outgoing")
 LONGEST_NAME = 200  # characters. Normalising a pile of combining marks takes quadratic time
 
 
@@ -49,6 +63,8 @@ class Record:
         for name in names:
             if (found := key(name)) in self.fields:
                 value = self.fields[found]
+                if isinstance(value, dict) and name in SENDER:
+                    value = value.get("name", value.get("username", value))
                 if isinstance(value, dict | list):
                     raise InputError(f"{self.where}: {name} is nested: make it one plain value")
                 if isinstance(value, float) and value.is_integer():

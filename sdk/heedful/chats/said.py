@@ -5,12 +5,13 @@ from typing import NamedTuple, TypeVar
 
 from heedful.chats.labels import read_label
 from heedful.chats.names import Names, folded
-from heedful.chats.record import SENDER, Record
+from heedful.chats.record import MINE, SENDER, Record
 from heedful.chats.times import day_orders, oldest_first
 from heedful.errors import InputError, LimitError
 from heedful.message import Message
 
 MAX_MESSAGES = 2_000_000
+_OUTGOING = ("outgoing", "outbound")
 
 T = TypeVar("T")
 Chats = dict[str, list[Message]]
@@ -50,8 +51,7 @@ def by_chat(records: Iterable[Record]) -> Iterator[tuple[str | None, Record]]:
 
 
 def said_in(record: Record, chat: str | None) -> Said:
-    mine = "mine" in record.fields and bool(read_label(record, "mine", "mine"))
-    return Said(record.text, record.get(*SENDER) or None, mine, chat, record.time)
+    return Said(record.text, record.get(*SENDER) or None, _is_mine(record), chat, record.time)
 
 
 def as_typed(sayings: Iterable[Said]) -> Iterator[Said]:
@@ -74,6 +74,14 @@ def counted(items: Iterable[T]) -> Iterator[T]:
         if count > MAX_MESSAGES:
             raise LimitError(f"it holds over {MAX_MESSAGES:,} messages: split it, or export less")
         yield item
+
+
+def _is_mine(record: Record) -> bool:
+    for column in MINE:
+        if column in record.fields:
+            return bool(read_label(record, column, column))
+    direction = record.fields.get("direction", record.fields.get("type"))
+    return isinstance(direction, str) and direction.strip().lower() in _OUTGOING
 
 
 def _numbered(chat: Iterable[Said]) -> list[Message]:

@@ -64,7 +64,9 @@ def _as_utf8(first_line: int = 1) -> Iterator[None]:
         yield
     except UnicodeDecodeError as error:
         line = first_line + error.object.count(b"\n", 0, error.start)
-        raise InputError(f"line {line} is not UTF-8 text: save the file as UTF-8") from None
+        raise InputError(
+            f'line {line} is not UTF-8 text: save the file as UTF-8 (in Excel, as "CSV UTF-8")'
+        ) from None
 
 
 def lines(text: str) -> Iterator[str]:

@@ -5,16 +5,30 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from heedful.chats.record import TEXT, Record, key
+from heedful.chats.record import SENDER, TEXT, Record, key
 from heedful.chats.source import MAX_BYTES, lines
+from heedful.chats.transcript import TITLE_LINES
 from heedful.errors import InputError, LimitError
 
 HEADER_WITHIN = 50  # lines
 MAX_COLUMNS = 500
 _SEPARATORS = ",\t;|"
 _EMPTY = re.compile(r"\s*(?:[-=]{3,}\s*)?")  # a blank row, or a ruled one
+
+
+def is_table(path: Path, text: str) -> bool:
+    """Under another suffix, its header must name a sender too, and not be part of a message."""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return True
+    top = text[:1000]
+    header = find_header(top)
+    if header is None or header != find_header(top, SENDER):
+        return False
+    *title, names = islice(lines(top), header[0] + 1)
+    return ":" not in names and (len(title) <= TITLE_LINES or ":" not in "".join(title))
 
 
 def find_header(text: str, names: tuple[str, ...] = TEXT) -> tuple[int, str] | None:
@@ -37,6 +51,8 @@ def table_records(text: str, names: tuple[str, ...] = TEXT) -> Iterator[Record]:
     columns = list(map(key, header))
     while columns and not columns[-1]:
         columns.pop()
+    if len(columns) == 1 and found[1] in header[0].strip(found[1]):
+        raise InputError(f"{where} is all in one cell: split the text into columns, and save again")
     if len(columns) > MAX_COLUMNS:
         raise LimitError(f"{where} has over {MAX_COLUMNS} columns: keep only those that are needed")
     if twice := next((c for at, c in enumerate(columns) if c and c in columns[:at]), None):

@@ -21,11 +21,10 @@ def is_telegram(export: Record) -> bool:
 
 
 def read_telegram(export: Record, names: Names) -> Iterator[Said]:
-    account = export.fields.get("personalinformation")
-    owner = Record.of("the account", account).get("user_id") if account else None
     listed = [chat for name in _LISTS for chat in _chats(export, name)]
-    people = Names()
-    for chat in [Record.of(f"chat {n}", chat) for n, chat in enumerate(listed, 1)] or [export]:
+    chats = [Record.of(f"chat {n}", chat) for n, chat in enumerate(listed, 1)] or [export]
+    owner, people = _owner(export, chats), Names()
+    for chat in chats:
         kind, other = chat.get("type"), chat.get("id")
         name = names.of(object(), chat.get("name") or kind or "Telegram chat")
         for message in json_records([chat]):
@@ -33,10 +32,17 @@ def read_telegram(export: Record, names: Names) -> Iterator[Said]:
                 continue
             id = (message.get("from_id") or "").removeprefix("user")
             # A private chat has the other person's id, so any other sender in it is the user.
-            private = kind == "personal_chat" and bool(other) and id != other
+            private = kind in ("personal_chat", "bot_chat") and bool(other) and id != other
             mine = bool(id) and (id == owner if owner else private)
             called = message.get("from") or "Deleted account"
             yield Said(_text(message), people.of(id or called, called), mine, name)
+
+
+def _owner(export: Record, chats: list[Record]) -> str | None:
+    """The user's id. An export may leave out their details, but Saved Messages has it too."""
+    if account := export.fields.get("personalinformation"):
+        return Record.of("the account", account).get("user_id")
+    return next((chat.get("id") for chat in chats if chat.get("type") == "saved_messages"), None)
 
 
 def _chats(export: Record, name: str) -> list[Any]:
@@ -48,6 +54,8 @@ def _chats(export: Record, name: str) -> list[Any]:
 def _text(message: Record) -> str:
     """Formatted text comes in pieces, which may cut a word. A sticker stands for an emoji."""
     text = message.fields.get("text")
+    if poll := message.fields.get("poll"):
+        return Record.of(message.where, poll).get("question") or ""
     if not isinstance(text, list):
         return message.text or message.get("sticker_emoji") or ""
     pieces = [piece.get("text") if isinstance(piece, dict) else piece for piece in text]

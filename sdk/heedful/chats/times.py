@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 from heedful.chats.record import normalised
 from heedful.errors import InputError
 
-_SERIAL = re.compile(r"\d{5,20}(?:[.,]\d{1,20})?")  # seconds since 1970, or a spreadsheet's days
+# Seconds since 1970, which a spreadsheet may round to 1.71045E+12, or its own count of days.
+_SERIAL = re.compile(r"\d{5,20}(?:[.,]\d{1,20})?|\d(?:[.,]\d+)?[Ee]\+\d\d")
 _YEAR_LAST = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-] ?\d\d(?:\d\d)?(?!\d)")
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)?\s?(?:([ap])\.?m\b)?")
+_OFFSET = re.compile(r"\s*(?:gmt|utc)?([+-])(\d\d?):?(\d\d)?\b")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = re.compile("|".join(_MONTHS))
 _NUMBER = re.compile(r"\d+")
@@ -67,6 +69,8 @@ def _moment(time: str, day_first: bool) -> float:
     if clock := _CLOCK.search(time):
         hour = int(clock[1]) % 12 + 12 * (clock[4] == "p") if clock[4] else int(clock[1])
         seconds = 3600 * hour + 60 * int(clock[2]) + int(clock[3] or 0)
+        if offset := _OFFSET.match(time, clock.end()):
+            seconds -= int(offset[1] + "60") * (60 * int(offset[2]) + int(offset[3] or 0))
         time = time[: clock.start()]
     return _date(time, day_first).timestamp() + seconds
 

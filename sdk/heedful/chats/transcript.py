@@ -1,7 +1,9 @@
 """Chats as plain text, in which a message runs on until a line starts the next one."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Container, Iterator
+from functools import partial
 
 from heedful.chats.said import Said
 from heedful.chats.source import lines
@@ -18,14 +20,24 @@ _NAMED = re.compile(
     r"\s*+([^\s:：#][^:：]{0,47}+)(?::(?=\s|$)|：|(?<!\s)(?!(?<=\d):\d):(?![/)(\\]|[DPp3]\s*$))"
 )
 _NAME_WORDS = 4
+_LONG_NAME = re.compile(rf"^[ \t]*+((?:[^\s:]++ ){{{_NAME_WORDS},12}}[^\s:]++) ?:", re.M)
 
 
-def named(line: str) -> Start:
-    """`name: text`"""
+def read_typed(text: str) -> Iterator[Said]:
+    """`name: text` lines."""
+    recurring = {name for name, uses in Counter(_LONG_NAME.findall(text)).items() if uses > 1}
+    return read_transcript(text, partial(named, long_names=recurring))
+
+
+def named(line: str, long_names: Container[str] = ()) -> Start:
+    """Many words before a colon are a sentence, unless they are capitalised or known as a name."""
     match = _NAMED.match(line)
-    if match is None or len(match[1].split()) > _NAME_WORDS:
+    if match is None:
         return None
-    return match[1].strip(), line[match.end() :]
+    name, words = match[1].strip(), match[1].split()
+    if len(words) <= _NAME_WORDS or name in long_names or (words[0][0] + words[-1][0]).isupper():
+        return name, line[match.end() :]
+    return None
 
 
 def read_transcript(text: str, start_of: Callable[[str], Start]) -> Iterator[Said]:
@@ -54,5 +66,5 @@ def read_transcript(text: str, start_of: Callable[[str], Start]) -> Iterator[Sai
 def _no_sender(line: int) -> InputError:
     return InputError(
         f"line {line} has no sender: write messages as name: text, with a blank line below any "
-        "title, or pass CSV, JSON Lines, or a WhatsApp or Telegram (JSON) export"
+        "title, or pass CSV, JSON Lines, or an export of WhatsApp, Telegram or Instagram"
     )

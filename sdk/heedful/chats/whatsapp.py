@@ -10,6 +10,7 @@ from heedful.chats.source import lines
 from heedful.chats.transcript import TITLE_LINES, Start, named, read_transcript
 
 _MARKS = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
+_BLANKS = _MARKS + " \xa0\u202f"  # French puts a no-break space before a colon
 _CLOCK = r"\d\d?(?:[:.：时時시]\s?|\s?h\s?)\d\d(?:[:.]\d\d)?(?:[.\d]{0,7}[+-]\d\d:\d\d)?"
 _WHEN = rf"(?P<when>[^:\[\]]{{0,48}}?{_CLOCK}[^:\[\]]{{0,32}}?)"
 _STAMPS = [
@@ -26,10 +27,16 @@ _HEAD = 50  # lines that the format is judged by
 
 # A colon can also stand in a group's quoted name: Sam changed the subject to "Trip: day 1"
 _RENAMING = re.compile(r'(?:[^\s:]+ ){3}(?:[^:"“]|["“][^:"”]*["”])*+["“][^:"”]*:.*["”]\.?\s*')
+_ATTACHMENT = (
+    r"<attached: [^\s<>]+>"
+    r"|(?:image|video|video note|audio|sticker|GIF|document|Contact card) omitted"
+)
 _OMITTED = re.compile(
-    r"<Media omitted>|<attached: \S+>|(?:image|video|audio|sticker|GIF|document) omitted"
+    rf"{_ATTACHMENT}|<(?:Media|Video note|View once (?:voice )?message) omitted>|null"
     r"|This message was deleted\.?|You deleted this message\.?|\S+\.\w+ \(file attached\)"
 )
+_AFTER_CAPTION = re.compile(rf"\u200e(?:{_ATTACHMENT})$")  # iOS
+_IRC = re.compile(r"<[ @+]?([^\s<>]{1,40})>\s")
 # iOS writes its notices as messages, after a left-to-right mark. Anyone can paste that mark, so
 # a notice is known by its words too. One in another language is scored, which does no harm.
 _NOTICE = re.compile(
@@ -69,16 +76,18 @@ def _start(
         return None
     rest, shape = line[match.end() :], _shape(match["when"])
     sender, colon, text = rest.partition(": " if ": " in rest[:100] else ":")
+    if nick := _IRC.match(rest):
+        sender, colon, text = nick[1], ">", rest[nick.end() :]
     if shape != usual and not (colon and shape[1] > _DATED):
         return None  # a time that someone wrote in a message
     if not colon or (len(rest) < 500 and (_RENAMING.fullmatch(rest) or _NOTICE.fullmatch(text))):
         return None, rest if keep_notices else ""
-    return sender.strip(_MARKS + " ") or "?", text
+    return sender.strip(_BLANKS) or "?", text
 
 
 def _without_notes(said: Said) -> Said:
     """Take out what the app wrote in place of a file, or after an edit."""
     first, _, caption = said.text.partition("\n")
-    text = caption if _OMITTED.fullmatch(first.strip(_MARKS + " ")) else said.text
+    text = caption if _OMITTED.fullmatch(first.strip(_BLANKS)) else said.text
     text = text.rstrip().removesuffix("<This message was edited>")
-    return Said(text.strip(_MARKS + " "), said.sender)
+    return Said(_AFTER_CAPTION.sub("", text.strip(_BLANKS)), said.sender)

@@ -22,11 +22,15 @@ SPELLINGS = {
     "excel.CSV": "\ufeffsep=;\r\nChat 1;\r\n;\r\n TEXT ;From;\r\nhello, you;Sam;\r\n;;\r\nhi;Kit;",
     "spaced.csv": 'Sender, Text\rSam, "hello, you" \rSender, Text\rKit, hi\r',
     "tabs.txt": "name\tmessage\nSam\thello, you\nKit\thi\n",
+    "titled.txt": "Saved: 10:30\n\nname\tmessage\nSam\thello, you\nKit\thi\n",
     "ruled.txt": "| who | text |\n|---|---|\n| Sam | hello, you |\n| Kit | hi |\n",
     "lines.jsonl": f"{SAM}\n\n{KIT}\n",
     "lines.txt": f"{SAM}\n{KIT}",
     "list.json": f"[\n{SAM},\n{KIT}\n]",
     "nested.json": f'{{"messages": [{SAM}, {KIT}]}}',
+    "authors.jsonl": '{"author": {"id": 1, "name": "Sam"}, "content": "hello, you"}\n' + KIT,
+    "rounded.csv": "time;sender;text\n1,71045E+12;Kit;hi\n1,71044E+12;Sam;hello, you",
+    "zones.csv": "date;who;text\n2 Mar 24 8:06 -0100;Kit;hi\n2 Mar 24 9:35 +0030;Sam;hello, you",
     "newest first.csv": 'time,sender,text\n2024-03-02,Kit,hi\n2024-03-01,Sam,"hello, you"',
     "two columns.csv": 'date,time,sender,text\n2/1/24,9:06,Kit,hi\n2/1/24,9:05,Sam,"hello, you"',
 }
@@ -43,6 +47,24 @@ def test_a_chat_reads_the_same_however_it_was_saved(said, name):
 )
 def test_a_colon_that_ends_no_name_continues_the_message(said, line):
     assert said(f"Sam: look\n{line}\nKit: ok") == [("Sam", f"look\n{line}"), ("Kit", "ok")]
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"), [("Ana de la Cruz Lee", 1), ("kit from the art club", 2)]
+)
+def test_a_long_name_is_not_taken_for_more_of_the_users_message(said, name, lines):
+    assert said("me: hi\n" + f"{name}: go away\n" * lines)[1:] == [(name, "go away")] * lines
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *("mine,text\nno,a\nyes,b", "is_from_me,text\n0,a\n1,b"),
+        *("Type,Text\nIncoming,a\nOutgoing,b", "direction,body\ninbound,a\noutbound,b"),
+    ],
+)
+def test_a_backup_may_mark_the_users_own_messages(saved, table):
+    assert [message.mine for message in read_chats(saved(table, "a.csv"))["a"]] == [False, True]
 
 
 MOMENTS = ["2023-12-31 23:30", "2024-01-02 00:30", "2024-01-02 11:00", "2024-01-02 13:00"]
@@ -111,6 +133,9 @@ def test_an_unknown_me_names_the_senders(saved):
         ("a.txt", b"Sam: hi\nKit: marker caf\xe9", "line 2 is not UTF-8"),
         ("a.txt", "Sam: marker".encode("utf-16"), "not UTF-8"),
         ("a.html", "<!DOCTYPE html>marker", "as JSON"),
+        ("a.rtf", "{\\rtf1 Sam: marker}", "as plain text"),
+        ("a.csv", '"sender,text"\n"Sam,marker"', "line 1 is all in one cell"),
+        ("a.json", '[\n{"text": "marker"}\n{}]', "',' delimiter: line 3 column 1"),
         ("a.csv", "Sam,marker", "no column is named text"),
         ("a.csv", "text,Text\na,marker", "two columns"),
         ("a.csv", "sender,text\nSam,marker, you", "line 2 does not fit"),
@@ -159,6 +184,7 @@ FIELDS = st.sampled_from(
     [
         *("text", "messages", "chats", "list", "type", "from", "from_id", "personal_information"),
         *("label", "labels", "kind", "conversation", "mine", "time", "bullying"),
+        *("participants", "sender_name", "timestamp_ms", "content", "poll", "name"),
     ]
 )
 VALUES = st.recursive(

@@ -56,3 +56,15 @@ def test_taking_the_users_name_does_not_make_messages_theirs(saved):
         (chat,) = read_chats(saved(export, "result.json"), me).values()
         assert [m.mine for m in chat] == [False, True]
         assert chat[0].sender != chat[1].sender
+
+
+def test_saved_messages_show_who_the_user_is_when_their_details_are_left_out(saved):
+    notes = {"type": "saved_messages", "id": 2, "messages": [message("Kit", 2, "buy milk")]}
+    club = {"name": "Club", "messages": [message("Sam", 1, "a"), message("Kit", 2, "b")]}
+    chats = read_chats(saved({"chats": {"list": [notes, club]}}, "result.json"))
+    assert [m.mine for m in chats["Club"]] == [False, True]
+
+
+def test_a_polls_question_is_a_message(said):
+    poll = message("Sam", 1, "", poll={"question": "who is the worst?", "answers": []})
+    assert said({"messages": [poll]}, "result.json") == [("Sam", "who is the worst?")]

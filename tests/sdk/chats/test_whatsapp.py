@@ -63,6 +63,8 @@ def test_what_android_wrote_itself_is_left_out(said):
     lines = [
         'Sam changed the subject from "Trip" to "Trip: day 1"',
         "Sam: <Media omitted>",
+        "Sam: <View once voice message omitted>",
+        "Sam: null",
         "Sam: IMG-1.jpg (file attached)\nlook at this",
         "Sam: This message was deleted",
         'Sam "Fox" Lee: hello "you" <This message was edited>',
@@ -79,9 +81,10 @@ def test_what_ios_wrote_itself_is_left_out(said):
         f"{IOS}Club: \u200eSam added Kit\n"
         f"\u200e{IOS}Sam: \u200eimage omitted\n"
         f"\u200e{IOS}Sam: \u200e<attached: 01-PHOTO.jpg>\n"
+        f"\u200e{IOS}Sam: my cat \u200eimage omitted\n"
         f"{IOS}\u202a+44 20\u202c: hello\n"
     )
-    assert said(text) == [("+44 20", "hello")]
+    assert said(text) == [("Sam", "my cat"), ("+44 20", "hello")]
 
 
 def test_imitating_a_notice_hides_no_message(said):
@@ -92,7 +95,15 @@ def test_imitating_a_notice_hides_no_message(said):
 
 def test_no_line_of_another_apps_log_is_dropped_as_a_notice(said):
     assert said("21:05 Sam: hi\n21:06 suits me\n") == [("Sam", "hi"), (None, "suits me")]
-    assert said(f"{IOS}<Sam> hi\n" * 6 + f"{IOS}Kit: hi")[:6] == [(None, "<Sam> hi")] * 6
+    assert said(f"{IOS}Sam> hi\n" * 6 + f"{IOS}Kit: hi")[:6] == [(None, "Sam> hi")] * 6
+
+
+def test_an_irc_log_names_the_writer_and_not_whom_they_address(said):
+    assert said("[21:05] <@sam> hi\n[21:06] <kit> sam: no") == [("sam", "hi"), ("kit", "sam: no")]
+
+
+def test_the_space_that_french_puts_before_a_colon_is_not_part_of_the_name(said):
+    assert said(f"{IOS}Sam\xa0: hi") == [("Sam", "hi")]
 
 
 def test_a_contact_who_calls_themself_me_is_not_the_user(saved):
