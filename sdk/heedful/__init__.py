@@ -35,6 +35,9 @@ else:
             raise AttributeError(f"module 'heedful' has no attribute {name!r}")
         return getattr(import_module(f"heedful.{_LAZY[name]}"), name)
 
+    def __dir__() -> list[str]:
+        return [*globals(), *_LAZY]
+
 
 __all__ = [
     "ACTIONS",

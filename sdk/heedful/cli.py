@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -16,14 +17,30 @@ Bundle = Annotated[
     Path | None, typer.Option(help="A bundle's folder or zip, in place of the bundled model.")
 ]
 Runtime = Annotated[str | None, typer.Option(help="onnx or executorch.")]
+_PIPE = Path("-")
+_CHATS = "WhatsApp, Telegram or Instagram exports, CSV, JSON Lines or name: text lines."
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("heedful", version("heedful"))
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
 def scan(
-    file: Annotated[
-        Path,
-        typer.Argument(help="A WhatsApp or Telegram export, CSV, JSON Lines or name: text lines."),
-    ],
+    files: Annotated[list[Path], typer.Argument(help=f"{_CHATS} - is standard input.")],
     me: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Your name in the chat. Your messages never warn you."),
@@ -35,12 +52,14 @@ def scan(
 ) -> None:
     """Replay a chat, and show its warnings, their evidence and the risk over time."""
     from heedful import display
-    from heedful.chats import read_chats
+    from heedful.chats import read_all_chats
     from heedful.detector import Detector
     from heedful.scan import scan
 
-    chats = read_chats(file, me)
-    scans = scan(Detector.load(bundle, runtime=runtime, sensitivity=sensitivity), chats)
+    chats = read_all_chats([Path("/dev/stdin") if f == _PIPE else f for f in files], me)
+    detector = Detector.load(bundle, runtime=runtime, sensitivity=sensitivity)
+    with display.progress(sum(map(len, chats.values()))) as advance:
+        scans = list(scan(detector, chats, advance))
     if as_json:
         print(json.dumps({"chats": [display.as_json(found) for found in scans]}))
     else:
@@ -51,8 +70,8 @@ def scan(
 @app.command()
 def score(
     file: Annotated[
-        typer.FileBinaryRead, typer.Argument(help="A text on each line, or - for standard input.")
-    ],
+        Path, typer.Argument(help="A file with a text on each line. - is standard input.")
+    ] = _PIPE,
     bundle: Bundle = None,
     runtime: Runtime = None,
 ) -> None:
@@ -65,12 +84,15 @@ def score(
     # Several times faster than json.dumps, and without the noise digits of a float32.
     names = (json.dumps(name).replace("%", "%%") for name in model.manifest.signals)
     line = "{" + ", ".join(f"{name}: %.6f" for name in names) + "}\n"
-    for texts in arriving_lines(file):
-        sys.stdout.writelines(line % tuple(r.signals.tolist()) for r in read_whole(model, texts))
-        sys.stdout.flush()
+    with sys.stdin.buffer if file == _PIPE else file.open("rb") as stream:
+        for texts in arriving_lines(stream):
+            readings = read_whole(model, texts)
+            sys.stdout.writelines(line % tuple(reading.signals.tolist()) for reading in readings)
+            sys.stdout.flush()
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would only spin
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an old console must not stop at an emoji
     run(app)

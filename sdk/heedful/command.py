@@ -30,4 +30,10 @@ def run(app: typer.Typer, extra: str | None = None) -> None:
             raise
         sys.exit(f"error: {error.name} is missing: in the clone, run pip install '.[{extra}]'")
     except (HeedfulError, OSError) as error:
-        sys.exit(f"error: {printable(str(error))}")
+        sys.exit(f"error: {printable(_cause(error))}")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

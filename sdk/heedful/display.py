@@ -2,9 +2,12 @@
 
 import math
 import shutil
+import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from typer import style
@@ -19,8 +22,22 @@ from heedful.scan import Scan
 _BARS = "▁▂▃▄▅▆▇█"
 _QUOTED = 12  # messages for each warning
 _QUOTE = 300  # characters
+_A_WAIT = 2000  # messages
 # The other actions are an app's buttons.
 _ADVISED = ("tell_someone", "keep_evidence", "block", "helpline")
+
+
+@contextmanager
+def progress(messages: int) -> Iterator[Callable[[], None]]:
+    """What to call after each message. A long scan shows a terminal how far it has come."""
+    if messages < _A_WAIT or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=2) as bar:
+        yield partial(bar.advance, bar.add_task("Scanning", total=messages))
 
 
 def as_json(scan: Scan) -> dict[str, Any]:
@@ -49,6 +66,8 @@ def as_text(scan: Scan) -> Iterator[str]:
         yield _wrap(f"You: {listed(me) or 'marked in the file'}", width)
     elif others:
         yield _wrap("All were checked as sent to you. To say which are yours: --me NAME", width)
+    else:
+        yield _wrap("No field is named sender, so all were checked as one person's to you.", width)
     for message, warning in scan.warnings:
         yield ""
         yield from _warning(scan, message, warning, width)

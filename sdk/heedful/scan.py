@@ -1,7 +1,7 @@
 """Replaying saved chats as if they were live, to see where each warning would have come."""
 
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
@@ -25,7 +25,11 @@ class Scan:
     not_understood: list[MessageId]
 
 
-def scan(detector: Detector, chats: Mapping[str, Sequence[Message]]) -> Iterator[Scan]:
+def scan(
+    detector: Detector,
+    chats: Mapping[str, Sequence[Message]],
+    advance: Callable[[], None] = lambda: None,
+) -> Iterator[Scan]:
     readings = read_whole(detector.model, [m.text for chat in chats.values() for m in chat])
     for name, messages in chats.items():
         chat = detector.conversation(name)
@@ -38,6 +42,7 @@ def scan(detector: Detector, chats: Mapping[str, Sequence[Message]]) -> Iterator
                 risks[kind].append(risk)
             if not result.understood:
                 found.not_understood.append(result.id)
+            advance()
         detector.forget(name)
         yield found
 

@@ -1,13 +1,16 @@
 import io
 import json
+import os
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from heedful import CATALOGUE, Detector, InputError, LimitError
+from heedful import CATALOGUE, InputError, LimitError
 from heedful.chats import read_chats
 from heedful.chats.source import arriving_lines
 from heedful.cli import app
@@ -48,9 +51,54 @@ def test_each_example_warns_as_its_name_says(name, kinds):
     assert {warning["kind"] for warning in found["warnings"]} == kinds
 
 
-def test_a_scan_gives_what_a_live_chat_would_have():
+def test_the_manuals_commands_run_and_print_what_it_shows(documented, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    (tmp_path / "_chat.txt").write_text("[14/03/2024, 21:05:33] Robin: hi")
+    shutil.make_archive(tmp_path / "WhatsApp Chat with Sam", "zip", tmp_path, "_chat.txt")
+    (tmp_path / "texts.txt").write_text("hello\nbye\n")
+    script = "set -eo pipefail\n" + "".join(documented("docs/scan.md", "sh"))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "COLUMNS": "100"}
+    shown = subprocess.check_output(["bash", "-c", script], cwd=tmp_path, env=env, encoding="utf-8")
+    assert shown.startswith(*documented("docs/scan.md", "text"))
+    assert "You: Robin" in shown
+    assert json.loads((tmp_path / "scan.json").read_text())["chats"][0]["warnings"]
+    assert len((tmp_path / "signals.jsonl").read_text().splitlines()) == 2
+
+
+def test_several_files_and_a_pipe_are_scanned_apart_even_if_named_alike():
+    command = [*HEEDFUL, "scan", "--json", "friendly.txt", "-", "friendly.txt"]
+    piped = (EXAMPLES / "bullying.txt").read_bytes()
+    chats = json.loads(subprocess.check_output(command, cwd=EXAMPLES, input=piped))["chats"]
+    assert [(chat["name"], len(chat["warnings"])) for chat in chats] == [
+        ("friendly", 0),
+        ("stdin", 1),
+        ("friendly (2)", 0),
+    ]
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_only_a_terminal_is_shown_a_long_scans_progress(chat, capsys, monkeypatch, terminal):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    app(["scan", "--json", str(chat(*[("sam", "字")] * 2000))], standalone_mode=False)
+    shown = capsys.readouterr()
+    assert json.loads(shown.out)["chats"][0]["messages"] == 2000
+    assert "100%" in shown.err if terminal else not shown.err
+
+
+def test_a_file_with_no_column_of_senders_is_said_to_have_none(tmp_path):
+    (tmp_path / "chat.csv").write_text("kid,text\nSam,hi")
+    assert "No field is named sender" in run("scan", tmp_path / "chat.csv")
+
+
+def test_the_version_is_the_installed_one():
+    assert run("--version") == f"heedful {version('heedful')}\n"
+
+
+def test_a_scan_gives_what_a_live_chat_would_have(load):
     (messages,) = read_chats(EXAMPLES / "bullying.txt").values()
-    live = list(map(Detector.load().conversation("live").add, messages))
+    live = list(map(load(None).conversation("live").add, messages))
     (found,) = scanned(EXAMPLES / "bullying.txt")
     risks = [result.risks["bullying"] for result in live]
     assert found["risks"]["bullying"] == pytest.approx(risks, abs=1e-3)
@@ -106,10 +154,10 @@ def test_escapes_and_markup_stay_text(chat):
     assert shown.replace("\n", "").isprintable()
 
 
-def test_score_answers_every_line_with_what_the_sdk_gives():
+def test_score_answers_every_line_with_what_the_sdk_gives(pristine):
     texts = ["hello", "", INSULT, "one\u2028line"]
-    lines = run("score", "-", input="\ufeff" + "\r\n".join(texts)).splitlines()
-    expected = [pytest.approx(signals, abs=1e-6) for signals in Detector.load().score(texts)]
+    lines = run("score", input="\ufeff" + "\r\n".join(texts)).splitlines()
+    expected = [pytest.approx(signals, abs=1e-6) for signals in pristine.score(texts)]
     assert list(map(json.loads, lines)) == expected
 
 
@@ -138,7 +186,7 @@ def test_lines_are_whole_wherever_the_stream_is_cut():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["missing.txt"], "No such file"),
+        (["missing.txt"], "error: missing.txt: No such file"),
         (["friendly.txt", "--me", "\x1b[2J"], "robin, me"),
         (["friendly.txt", "--sensitivity", "max"], "balanced"),
         (["friendly.txt", "--bundle", "."], "no manifest.json"),
