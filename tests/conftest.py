@@ -2,6 +2,7 @@ import copy
 import os
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,23 @@ def load(pristine, folder):
     for detector in opened:
         with suppress(StateError):
             detector.close()
+
+
+@pytest.fixture(scope="session")
+def joined(pristine):
+    """Makes a detector that encodes its window as one text, with the abuse head to judge it."""
+
+    def joined(folder):
+        model, head = copy.copy(pristine.model), pristine.model.heads["abuse"]
+        model.manifest = replace(model.manifest, window_features="joined", signals=["abuse"])
+        model.bundle = copy.copy(model.bundle)
+        model.bundle.manifest = model.manifest
+        model.bundle.warmup = lambda name: pristine.model.bundle.warmup("abuse")
+        model.bundle.heads = lambda: {"abuse": head, "bullying": head}
+        model.use(model.bundle.heads())
+        return Detector(model, replace(pristine.settings, thresholds={"bullying": 0.5}), folder)
+
+    return joined
 
 
 @pytest.fixture(scope="session")

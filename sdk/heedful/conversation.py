@@ -28,6 +28,9 @@ class Conversation:
         self.name, self._shelf, self._learner = name, shelf, learner
         self._model = shelf.model
 
+    def __repr__(self) -> str:
+        return f"<Conversation {self.name!r}>"
+
     def received(self, text: str, sender: str | None = None, id: MessageId | None = None) -> Result:
         """Score a message to the user. A known id with new text is an edit, and replaces it."""
         return self.add(Message(text, sender, id))
@@ -38,11 +41,11 @@ class Conversation:
 
     def add(self, message: Message) -> Result:
         """`received` or `sent`, as the message says."""
+        _check_message(message)
         return self.take(message, self._model.read(message.text))
 
     def take(self, message: Message, reading: Reading) -> Result:
         """`add`, for a message that `Model.read_all` has already read."""
-        _check_labels(message)
         with self._shelf.open(self.name) as slot:
             result = slot.history.take(message, reading)
             self._shelf.changed(slot)
@@ -54,8 +57,7 @@ class Conversation:
         """Catch up on history, oldest first. If one message is refused, none is taken."""
         given = list(messages)
         for message in given:
-            check_message(message.text)
-            _check_labels(message)
+            _check_message(message)
         readings = self._model.read_all(message.text for message in given)
         with self._shelf.open(self.name) as slot:
             history = slot.history
@@ -126,12 +128,17 @@ class Conversation:
             raise InputError(f"kind must be one of {', '.join(kinds)}, got {kind!r:.40}")
 
 
-def _check_labels(message: Message) -> None:
+def _check_message(message: Message) -> None:
+    if not isinstance(message, Message):
+        raise InputError(f"pass a Message(text, sender, id), got {type(message).__name__}")
+    check_message(message.text)
     if not (isinstance(message.id, _LABELS) and isinstance(message.sender, _LABELS)):
         raise InputError("a message's id and sender must each be a str or an int: pass str(...)")
 
 
 def _check_warning(history: History, warning: ChatWarning) -> None:
     """Ids begin again after `forget`, so the id alone could name another warning."""
+    if not isinstance(warning, ChatWarning):
+        raise InputError(f"pass one of the conversation's warnings, got {type(warning).__name__}")
     if history.alarm.warnings.get(warning.id) != warning:
         raise InputError(f"this conversation has no warning {warning.id}")

@@ -175,6 +175,6 @@ class Detector:
         except Unavailable as error:  # every later use tries again
             logging.getLogger("heedful").warning("the state is not loaded yet: %s", error)
         else:
-            with suppress(StateError), database.transaction():  # later writes prune too
-                archive.prune()
+            with suppress(StateError):  # later writes prune too
+                database.atomically(archive.prune)
         return StoredShelf(self.model, self.settings, archive)

@@ -3,6 +3,9 @@ import sys
 
 import pytest
 
+from heedful import WholeDevice
+from heedful.learning.task import Task
+
 
 @pytest.fixture(scope="session")
 def insult():
@@ -27,3 +30,22 @@ def child():
         return done.stdout
 
     return child
+
+
+@pytest.fixture
+def spent(load, threat):
+    """State with a warning, an answer, and a budget that has been spent."""
+    with load() as detector:
+        detector.conversation("old").received(threat)
+        detector.conversation("old").message_feedback(threat, hurt=True)
+        detector.opt_in()
+        device = detector.device
+        task = Task(device.bundle_id, 1, "abuse", WholeDevice(), device.head("abuse"), b"seed")
+        assert device.answer(task, now=True)
+
+    def is_intact(detector):
+        status = detector.privacy()
+        kept = bool(detector.conversation("old").warnings)
+        return (kept, status.feedback, status.remaining, status.damaged) == (True, 1, 0, False)
+
+    return is_intact

@@ -1,4 +1,4 @@
-"""A full disk, a locked or damaged file, a kill, and a second process."""
+"""A full disk, a locked file, a kill, and a second process."""
 
 import signal
 import sqlite3
@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from heedful import StateError, WholeDevice
-from heedful.learning.task import Task
+from heedful import StateError
 from heedful.state import database
 
 START = """
@@ -16,25 +15,6 @@ import heedful
 detector = heedful.Detector.load(state_dir=sys.argv[1])
 chat = detector.conversation("sam")
 """
-
-
-@pytest.fixture
-def spent(load, threat):
-    """State with a warning, an answer, and a budget that has been spent."""
-    with load() as detector:
-        detector.conversation("old").received(threat)
-        detector.conversation("old").message_feedback(threat, hurt=True)
-        detector.opt_in()
-        device = detector.device
-        task = Task(device.bundle_id, 1, "abuse", WholeDevice(), device.head("abuse"), b"seed")
-        assert device.answer(task, now=True)
-
-    def is_intact(detector):
-        status = detector.privacy()
-        kept = bool(detector.conversation("old").warnings)
-        return (kept, status.feedback, status.remaining, status.damaged) == (True, 1, 0, False)
-
-    return is_intact
 
 
 @contextmanager
@@ -162,7 +142,7 @@ def test_two_processes_that_race_from_the_first_start_lose_nothing(child, load, 
 
 KILLED = f"""{START}
 chat.received(sys.argv[2])
-connection = detector._shelf.archive.database._connection
+connection = detector._shelf.archive.database._database._connection
 connection.execute("PRAGMA cache_size = 1")  # so that pages reach the file before the commit
 connection.set_trace_callback(lambda sql: sql == "COMMIT" and os.kill(os.getpid(), 9))
 heedful.state.stored_shelf.DELAY = 600
@@ -172,57 +152,11 @@ detector.flush()
 """
 
 
-def test_a_kill_in_mid_write_is_rolled_back(spent, child, load, folder, threat):
+def test_a_kill_in_mid_write_is_rolled_back(spent, child, load, folder, threat, caplog):
     child(KILLED, folder, threat, status=-signal.SIGKILL)
     assert (folder / "state.sqlite-journal").stat().st_size > 0
     detector = load()
     assert spent(detector)
     assert detector.conversations() == ["old", "sam"]
     assert detector.conversation("sam").warnings
-    assert not (folder / "state.damaged").exists()
-
-
-@pytest.mark.parametrize("damage", ["a page", "the end"])
-def test_what_damage_has_not_touched_is_kept(spent, load, folder, threat, damage):
-    with load() as detector:
-        for name in map(str, range(30)):
-            detector.conversation(name).received(threat)
-    data = bytearray((folder / "state.sqlite").read_bytes())
-    if damage == "the end":
-        del data[-4096:]
-    else:
-        page = len(data) // 4096 - 4
-        data[4096 * page : 4096 * (page + 1)] = b"\xff" * 4096
-    (folder / "state.sqlite").write_bytes(data)
-    detector = load()
-    assert (folder / "state.damaged").exists()
-    assert spent(detector)
-    assert 25 <= sum(bool(detector.conversation(str(n)).warnings) for n in range(30)) < 30
-    detector._shelf.forget("old")  # as if it had expired, which leaves the damaged file
-    assert "old" not in load().conversations()
-
-
-def test_a_damaged_column_name_loses_nothing(spent, load, folder):
-    state = folder / "state.sqlite"
-    state.write_bytes(state.read_bytes().replace(b"given REAL", b"givem REAL"))
-    assert spent(load())
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        "snapshot = CAST(x'ff' AS TEXT) || snapshot",
-        "snapshot = json_set(snapshot, '$.windows[2][2]', printf('%.139c=', '/'))",  # NaNs
-        "name = '\"'",
-    ],
-)
-def test_a_damaged_row_stops_neither_warnings_nor_saving(load, folder, insult, change):
-    with load() as detector:
-        detector.conversation("sam").received("hello")
-    with closing(sqlite3.connect(folder / "state.sqlite")) as connection, connection:
-        connection.execute(f"UPDATE conversations SET {change}")
-    with load() as detector:
-        results = [detector.conversation("sam").received(insult) for _ in range(8)]
-    assert all(0 <= risk <= 1 for risk in results[-1].risks.values())
-    assert load().conversation("sam").warnings
-    assert load().conversations() == ["sam"]
+    assert "damaged" not in caplog.text

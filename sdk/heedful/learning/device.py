@@ -47,17 +47,22 @@ class Device:
         check_range("the first of days", days[0], 0, 3650)
         check_range("the last of days", days[1], days[0], 3650)
         plan.allows(plan, [])  # refuses a plan that no noise can meet
-        with self._ledger().change() as account:
+
+        def agree(account: Account) -> None:
             account.opted_in, account.plan = True, plan
             if account.days != tuple(days):
                 wait = days[0] + (days[1] - days[0]) * float(SYSTEM.uniform(1)[0])
                 account.days, account.release_at = tuple(days), time.time() + 86_400 * wait
 
+        self._ledger().change(agree)
+
     def opt_out(self) -> None:
+        def withdraw(account: Account) -> None:
+            account.latest = None if account.pending else account.latest
+            account.opted_in = account.pending = False
+
         if self._account().opted_in:
-            with self._ledger().change() as account:
-                account.latest = None if account.pending else account.latest
-                account.opted_in = account.pending = False
+            self._ledger().change(withdraw)
 
     def status(self, feedback: int = 0) -> PrivacyStatus:
         """This does not count the feedback itself: a server could time that."""
@@ -91,9 +96,8 @@ class Device:
 
     def answer(self, task: Task, now: bool = False) -> Update | None:
         """The update to send, already in the ledger. Until it is acknowledged, the same again."""
-        if not self._account().opted_in:
-            return None
-        with self._ledger().change() as account:
+
+        def release(account: Account) -> Update | None:
             if account.pending:
                 return account.latest
             about = task.bundle, task.round, task.head
@@ -102,11 +106,15 @@ class Device:
                 return None
             account.latest, account.pending = Update(*about, self._payload(task)), True
             account.releases.append(task.plan)
-        return account.latest
+            return account.latest
+
+        return self._ledger().change(release) if self._account().opted_in else None
 
     def acknowledge(self, update: Update) -> None:
-        with self._ledger().change() as account:
+        def settle(account: Account) -> None:
             account.pending &= account.latest != update
+
+        self._ledger().change(settle)
 
     def _payload(self, task: Task) -> bytes:
         if task.bundle != self.bundle_id:

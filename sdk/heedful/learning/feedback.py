@@ -2,16 +2,17 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from heedful.heads import Floats
 from heedful.learning.rows import Rows
-from heedful.state.database import Database
+from heedful.state.mirror import Mirror
 
 MAX_ROWS = 500  # the newest, for each head
+_PAST_THE_NEWEST = "head = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
 
 
 class Example(NamedTuple):
@@ -22,35 +23,30 @@ class Example(NamedTuple):
 
 
 class Feedback:
-    def __init__(self, database: Database, encoding: str, retention_days: float) -> None:
+    def __init__(self, database: Mirror, encoding: str, retention_days: float) -> None:
         self._database, self._encoding = database, encoding
         self._retention = retention_days * 86_400
 
-    def add(self, conversation: str, item: str, examples: Iterable[Example]) -> None:
+    def add(self, conversation: str, item: str, examples: Sequence[Example]) -> None:
         """Commit one answer, in the place of any earlier one about the same item."""
-        query, key = self._database.query, (json.dumps(conversation), item)
-        with self._database.transaction():
+        database, key = self._database, (json.dumps(conversation), item)
+
+        def replace() -> None:
             self.prune()
-            query("DELETE FROM feedback WHERE conversation = ? AND item = ?", *key)
+            database.erase("feedback", "conversation = ? AND item = ?", *key)
             for head, features, label, prefix in examples:
-                values = self._encoding, time.time(), label, prefix, features.astype("<f4").data
-                query("INSERT INTO feedback VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *key, head, *values)
-                query(
-                    "DELETE FROM feedback WHERE rowid IN (SELECT rowid FROM feedback"
-                    " WHERE head = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-                    head,
-                    MAX_ROWS,
-                )
+                given = self._encoding, time.time(), label, prefix, features.astype("<f4").tobytes()
+                database.put("feedback", *key, head, *given)
+                database.erase("feedback", _PAST_THE_NEWEST, head, MAX_ROWS)
+
+        database.atomically(replace)
 
     def rows(self, head: str, width: int, prefixes: bool) -> Rows:
-        found = self._database.query(
-            "SELECT features, label FROM feedback WHERE encoding = ? AND given >= ?"
-            " AND head = ? AND prefix <= ? AND length(features) = ? ORDER BY rowid",
-            *(*self._valid(), head, prefixes, 4 * width),
-        )
-        features = np.frombuffer(b"".join(row[0] for row in found), "<f4").reshape(-1, width)
-        labels, sound = np.array([row[1] for row in found], np.float32), np.isfinite(features)
-        return Rows(features[sound.all(axis=1)], labels[sound.all(axis=1)])
+        selection = "encoding = ? AND given >= ? AND head = ? AND prefix <= ? ORDER BY rowid"
+        found = self._database.rows("feedback", selection, *self._valid(), head, prefixes)
+        features = np.frombuffer(b"".join(features for *_, features in found), "<f4")
+        labels = np.array([label for *_, label, _, _ in found], np.float32)
+        return Rows(features.reshape(-1, width), labels)
 
     def count(self) -> int:
         distinct = "SELECT DISTINCT conversation, item FROM feedback"
@@ -59,14 +55,13 @@ class Feedback:
 
     def erase(self, conversation: str | None) -> None:
         key = None if conversation is None else json.dumps(conversation)
-        statement = "DELETE FROM feedback WHERE conversation = coalesce(?, conversation)"
-        self._database.query(statement, key)
+        self._database.erase("feedback", "conversation = coalesce(?, conversation)", key)
 
     def prune(self) -> None:
         """Erase what has expired, or came from another encoder."""
-        stale = "FROM feedback WHERE encoding != ? OR given < ?"
-        if self._database.query(f"SELECT 1 {stale} LIMIT 1", *self._valid()):
-            self._database.query(f"DELETE {stale}", *self._valid())
+        stale = "encoding != ? OR given < ?"
+        if self._database.query(f"SELECT 1 FROM feedback WHERE {stale} LIMIT 1", *self._valid()):
+            self._database.erase("feedback", stale, *self._valid())
 
     def _valid(self) -> tuple[str, float]:
         return self._encoding, time.time() - self._retention

@@ -71,7 +71,6 @@ class Learner:
 
     def forget(self, chat: str | None) -> None:
         self.feedback.erase(chat)
-        self.folder.erase_damaged()
         self._refit()
 
     def checked(self, head: str, weights: Floats) -> Floats:
@@ -90,21 +89,23 @@ class Learner:
 
     def install(self, head: str, weights: Floats, version: int) -> None:
         weights, key = self.checked(head, weights), self._key(head)
+
+        def store() -> None:
+            held = max(self.versions[head], self._stored(head)[0])
+            if version <= self.versions[head] or version < held:
+                raise InputError(f"version {version} of {head} is not newer than {held}")
+            self.notes.set(key, {"version": version, "weights": weights.tolist()})
+
         with self._lock:
-            with self.folder.database.transaction():
-                held = max(self.versions[head], self._stored(head)[0])
-                if version <= self.versions[head] or version < held:
-                    raise InputError(f"version {version} of {head} is not newer than {held}")
-                self.notes.set(key, {"version": version, "weights": weights.tolist()})
+            self.folder.database.atomically(store)
             self.versions[head] = version
             self._refit({head: weights})
 
     def _stored(self, head: str) -> tuple[int, Floats]:
-        """The released head and its version. A damaged one is as none, so it is fetched again."""
-        with suppress(InputError, KeyError, TypeError, ValueError, OverflowError):
-            release = self.notes.get(self._key(head)) or {}
-            return int(release["version"]), self.checked(head, release["weights"])
-        return 0, self.model.heads[head]
+        """The released head and its version, or else the bundle's own."""
+        if (release := self.notes.get(self._key(head))) is None:
+            return 0, self.model.heads[head]
+        return release["version"], np.array(release["weights"], np.float32)
 
     def _refit(self, released: Mapping[str, Floats] | None = None) -> None:
         with self._lock:

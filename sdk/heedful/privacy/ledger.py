@@ -1,17 +1,20 @@
 """The user's consent, and every release that this installation has made."""
 
-import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from heedful.learning.task import Update
 from heedful.privacy.plans import Plan, WholeDevice, plan_from_dict, plan_to_dict
 from heedful.state import StateError
-from heedful.state.database import Damaged, Database
+from heedful.state.formats import LEDGER
+from heedful.state.mending import copies, is_sound
+from heedful.state.mirror import Mirror
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -27,38 +30,38 @@ class Account:
 
 
 class Ledger:
-    """One row with a checksum, there from the start: damage cannot pass for an unspent budget."""
+    """One row, there from the start: damage cannot pass for an unspent budget."""
 
     def __init__(self, path: Path, new: bool) -> None:
-        self._database, empty = Database(path), _dump(Account())
-        schema = (
-            "CREATE TABLE ledger (account TEXT NOT NULL, checksum TEXT NOT NULL)",
-            f"INSERT INTO ledger VALUES ('{empty}', '{_checksum(empty)}')",
-        )
-        with suppress(Damaged):
-            self._database.prepare(schema if new else ())
+        new = new and all(is_sound(copy, LEDGER) for copy in copies(path))
+        self._database = Mirror(path, LEDGER)
+        if new:
+            self._database.atomically(self._begin)
 
     def read(self) -> Account:
-        with suppress(Damaged):
-            rows = self._database.query("SELECT account, checksum FROM ledger")
-            if len(rows) == 1 and _checksum(str(rows[0][0])) == rows[0][1]:
-                return _restore(rows[0][0])
-        return Account(damaged=True)
+        rows = self._database.rows("ledger", "1")
+        return _restore(rows[0][0]) if len(rows) == 1 else Account(damaged=True)
 
-    @contextmanager
-    def change(self) -> Iterator[Account]:
+    def change(self, edit: Callable[[Account], T]) -> T:
         """No other thread or process comes between reading the account and committing it."""
-        with self._database.transaction():
+
+        def commit() -> T:
             if (account := self.read()).damaged:
                 raise StateError("the privacy ledger is damaged, so its budget counts as spent")
-            yield account
-            text = _dump(account)
-            self._database.query(
-                "UPDATE ledger SET account = ?, checksum = ?", text, _checksum(text)
-            )
+            before, result = _dump(account), edit(account)
+            if (after := _dump(account)) != before:
+                self._database.erase("ledger")
+                self._database.put("ledger", after)
+            return result
+
+        return self._database.atomically(commit)
 
     def close(self) -> None:
         self._database.close()
+
+    def _begin(self) -> None:
+        if not self._database.rows("ledger", "1"):  # another process may have been first
+            self._database.put("ledger", _dump(Account()))
 
 
 def _dump(account: Account) -> str:
@@ -78,7 +81,3 @@ def _restore(text: str) -> Account:
     fields["releases"] = [p for plan, n in fields["releases"] for p in [plan_from_dict(plan)] * n]
     fields["latest"] = latest and Update(**latest | {"payload": bytes.fromhex(latest["payload"])})
     return Account(**fields)
-
-
-def _checksum(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -6,9 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from sqlite3 import Row
 
-from heedful.state.database import Database
+from heedful.state.mirror import Mirror
 from heedful.state.packed import is_full
 
 _QUIET = -1  # in the column `warned`, for a conversation that holds no evidence either
@@ -17,12 +16,12 @@ _QUIET = -1  # in the column `warned`, for a conversation that holds no evidence
 class Archive:
     """Names are stored as JSON, which can hold any str."""
 
-    def __init__(self, folder: Path, connect: Callable[[], Database], days: float) -> None:
+    def __init__(self, folder: Path, connect: Callable[[], Mirror], days: float) -> None:
         self.folder, self._connect, self._retention = folder, connect, days * 86_400
-        self._database: Database | None = None
+        self._database: Mirror | None = None
 
     @property
-    def database(self) -> Database:
+    def database(self) -> Mirror:
         """Opened when it is first needed, and again after a failure."""
         self._database = self._database or self._connect()
         return self._database
@@ -31,8 +30,13 @@ class Archive:
     def is_closed(self) -> bool:
         return self._database is not None and not self._database.is_open
 
-    def names(self) -> list[str]:
-        return _names(self.database.query("SELECT name FROM conversations ORDER BY used"))
+    def names(self, selection: str = "1 ORDER BY used", *values: float) -> list[str]:
+        rows = self.database.query(f"SELECT name FROM conversations WHERE {selection}", *values)
+        names = []
+        for (name,) in rows:
+            with suppress(ValueError, TypeError):  # damaged since the load: the next one mends it
+                names.append(json.loads(name))
+        return names
 
     def revision(self, name: str) -> str | None:
         statement = "SELECT revision FROM conversations WHERE name = ?"
@@ -40,21 +44,21 @@ class Archive:
 
     def read(self, name: str) -> tuple[str, str] | None:
         """Its revision and its snapshot."""
-        statement = "SELECT revision, snapshot FROM conversations WHERE name = ?"
-        return next(((r[0], r[1]) for r in self.database.query(statement, json.dumps(name))), None)
+        rows = self.database.rows("conversations", "name = ?", json.dumps(name))
+        return next(((revision, snapshot) for _, revision, *_, snapshot in rows), None)
 
     def write(self, name: str, snapshot: str, warned: bool, quiet: bool) -> str:
         """Returns the new revision."""
         revision = os.urandom(8).hex()
         values = json.dumps(name), revision, time.time(), _QUIET if quiet else warned, snapshot
-        self.database.query("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", *values)
+        self.database.put("conversations", *values)
         return revision
 
     def erase(self, name: str | None) -> None:
         if name is None:
-            self.database.query("DELETE FROM conversations")
+            self.database.erase("conversations")
         else:
-            self.database.query("DELETE FROM conversations WHERE name = ?", json.dumps(name))
+            self.database.erase("conversations", "name = ?", json.dumps(name))
 
     def prune(self) -> list[str]:
         """Erase what has expired and, if too much is left, the idlest quiet conversations."""
@@ -73,16 +77,6 @@ class Archive:
         return (pages - free) * size
 
     def _erase_all(self, selection: str, value: float) -> list[str]:
-        query = self.database.query
-        rows = query(f"SELECT name, rowid FROM conversations WHERE {selection}", value)
-        for _, id in rows:
-            query("DELETE FROM conversations WHERE rowid = ?", id)
-        return _names(rows)
-
-
-def _names(rows: list[Row]) -> list[str]:
-    names = []
-    for row in rows:
-        with suppress(ValueError, TypeError):  # a damaged name must not hide the others
-            names.append(json.loads(row[0]))
-    return names
+        if names := self.names(selection, value):
+            self.database.erase("conversations", selection, value)
+        return names

@@ -14,6 +14,7 @@ from heedful.state import snapshot
 from heedful.state.packed import Packed, check_room
 
 MAX_OPEN = 512
+MAX_HELD = 8192  # where putting one away would lose something, or cannot be done
 
 
 class Slot:
@@ -47,10 +48,13 @@ class Shelf:
         self._slots: OrderedDict[str, Slot] = OrderedDict()  # the longest unused first
         self._lock, self._writing = threading.Lock(), threading.RLock()
         self._packed = Packed()
+        # A joined window's tokens are text, which no snapshot holds.
+        self._joined = model.manifest.window_features == "joined"
 
     def open(self, name: str) -> Slot:
-        if len(self._slots) >= MAX_OPEN and name not in self._slots:
-            self._make_room()
+        most = MAX_HELD if self._joined else MAX_OPEN
+        if len(self._slots) >= most and name not in self._slots:
+            self._make_room(keep=most * 3 // 4)
         while True:
             with self._lock:
                 if (slot := self._slots.get(name)) is None:
@@ -84,12 +88,12 @@ class Shelf:
     def try_to_save(self, slots: Iterable[Slot] | None = None) -> None:
         """`save`, for where detection must go on whatever the disk does."""
 
-    def _make_room(self) -> None:
-        # A joined window's tokens are text, which no snapshot holds. So those stay open.
-        if self.model.manifest.window_features != "joined":
-            with self._writing:
-                idlest = self._open_slots()[: -(MAX_OPEN * 3 // 4)]
-                self._put_away([slot for slot in idlest if slot.is_free])
+    def _make_room(self, keep: int) -> None:
+        with self._writing:
+            self._put_away(self._idlest(keep))
+
+    def _idlest(self, keep: int) -> list[Slot]:
+        return [slot for slot in self._open_slots()[:-keep] if slot.is_free]
 
     def _put_away(self, slots: list[Slot]) -> None:
         for slot in slots:

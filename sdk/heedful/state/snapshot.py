@@ -79,7 +79,7 @@ def _restore_windows(
 ) -> None:
     stored = fields["columns"]
     rename = (np.array(stored)[:, None] == np.array(columns)).astype(np.float32)
-    signals = _probabilities(fields["signals"]).reshape(-1, len(stored)) @ rename
+    signals = _floats(fields["signals"]).reshape(-1, len(stored)) @ rename
     entries = {
         position: Entry(id, sender, position, row, tuple(causes))
         for (id, sender, position, causes), row in zip(fields["entries"], signals, strict=True)
@@ -91,7 +91,7 @@ def _restore_windows(
         window.entries.extend(entries[position] for position in positions[:size])
         if window.entries:
             window.strengths[: len(window.entries)] = np.square([e.signals for e in window.entries])
-        window.strengths[-1] = _probabilities(memory) @ rename
+        window.strengths[-1] = _floats(memory) @ rename
         window.remembered = {
             columns.index(stored[signal]): entries[position]
             for signal, position in remembered
@@ -109,11 +109,6 @@ def _moment(position: int, sender: str | None, features: str) -> Moment:
 
 def _text(array: Floats) -> str:
     return base64.b64encode(array.astype("<f4").tobytes()).decode()
-
-
-def _probabilities(text: str) -> Floats:
-    """One NaN from a damaged disk would spread through a window's memory, and silence it."""
-    return np.fmin(np.fmax(_floats(text), 0), 1)
 
 
 def _floats(text: str) -> Floats:

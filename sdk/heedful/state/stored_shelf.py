@@ -8,10 +8,11 @@ import weakref
 from collections.abc import Iterable
 from pathlib import Path
 
+from heedful.errors import LimitError
 from heedful.history import History
 from heedful.model import Model
 from heedful.settings import Settings
-from heedful.state import StateError, snapshot
+from heedful.state import StateError, shelf, snapshot
 from heedful.state.archive import Archive
 from heedful.state.packed import check_room
 from heedful.state.rebase import drop_saved, rebase
@@ -26,9 +27,9 @@ _shelves: weakref.WeakSet["StoredShelf"] = weakref.WeakSet()
 
 @atexit.register
 def save_all(folder: Path | None = None) -> None:
-    for shelf in list(_shelves):
-        if folder in (None, shelf.archive.folder):
-            shelf.try_to_save()
+    for stored in list(_shelves):
+        if folder in (None, stored.archive.folder):
+            stored.try_to_save()
 
 
 class StoredShelf(Shelf):
@@ -50,7 +51,7 @@ class StoredShelf(Shelf):
 
     def changed(self, slot: Slot) -> None:
         slot.unsaved = True
-        if self._timer is None:
+        if self._timer is None or not self._timer.is_alive():  # a fork leaves its thread behind
             self._timer = timer = threading.Timer(DELAY, self._write_behind)
             timer.daemon = True
             timer.start()
@@ -68,8 +69,9 @@ class StoredShelf(Shelf):
             try:
                 self.save(slots)
             except StateError as error:
+                if not self._next_write:  # once, until a write has worked again
+                    _log.warning("conversations are in memory only for now: %s", error)
                 self._next_write = time.monotonic() + REST
-                _log.warning("conversations are in memory only for now: %s", error)
 
     def _write_behind(self) -> None:
         self._timer = None
@@ -78,9 +80,24 @@ class StoredShelf(Shelf):
             if slot.unsaved and not self.archive.is_closed:
                 self.changed(slot)
 
-    def _make_room(self) -> None:
+    def _make_room(self, keep: int) -> None:
         if time.monotonic() >= self._next_write:
-            super()._make_room()
+            super()._make_room(keep)
+        if len(self._slots) >= shelf.MAX_HELD and self._next_write:
+            self._drop_quiet()
+
+    def _drop_quiet(self) -> None:
+        """The disk takes nothing and memory is full. A warning or its evidence is not given up."""
+        with self._writing:
+            for slot in self._idlest(keep=shelf.MAX_HELD // 4):
+                with slot.lock:
+                    if not slot.unsaved or slot.history.is_quiet():
+                        self._close(slot)
+        if len(self._slots) >= shelf.MAX_HELD:
+            raise LimitError(
+                f"{shelf.MAX_HELD:,} conversations are waiting to be written to "
+                f"{self.archive.folder}, so no other can be opened: free some space there"
+            )
 
     def _put_away(self, slots: list[Slot]) -> None:
         self.try_to_save(slots)
@@ -103,13 +120,16 @@ class StoredShelf(Shelf):
                     dumps[slot] = dump, bool(history.alarm.warnings), history.is_quiet()
         if not dumps:
             return []
+
+        def commit() -> tuple[set[Slot], list[str]]:
+            stale = {s for s in dumps if self.archive.revision(s.name) != s.revision}
+            for slot in dumps:
+                if positions[slot] and slot not in stale:
+                    written[slot] = self.archive.write(slot.name, *dumps[slot])
+            return stale, self.archive.prune()
+
         try:
-            with self.archive.database.transaction():
-                stale = {s for s in dumps if self.archive.revision(s.name) != s.revision}
-                for slot in dumps:
-                    if positions[slot] and slot not in stale:
-                        written[slot] = self.archive.write(slot.name, *dumps[slot])
-                pruned = self.archive.prune()
+            stale, pruned = self.archive.database.atomically(commit)
         except BaseException:
             for slot in dumps:
                 slot.unsaved = True
@@ -125,14 +145,13 @@ class StoredShelf(Shelf):
     def _reconcile(self, slot: Slot) -> None:
         with slot.lock:
             stored, ours = self._read(slot.name), slot.history
-            if stored is None or stored.saved:  # else it is damaged, and ours takes its place
-                theirs = stored.history if stored else History(self.model, self.settings)
-                if slot.revision is not None and theirs.salt != ours.salt:  # it was erased
-                    drop_saved(ours, slot.saved)
-                rebase(ours, theirs, slot.saved)
-                if stored is None and ours.is_quiet():
-                    self._close(slot)
-                slot.saved = theirs.position or slot.saved
+            theirs = stored.history if stored else History(self.model, self.settings)
+            if slot.revision is not None and theirs.salt != ours.salt:  # it was erased
+                drop_saved(ours, slot.saved)
+            rebase(ours, theirs, slot.saved)
+            if stored is None and ours.is_quiet():
+                self._close(slot)
+            slot.saved = theirs.position or slot.saved
             slot.revision = stored.revision if stored else None
 
     def _load(self, name: str) -> Slot:
@@ -152,8 +171,4 @@ class StoredShelf(Shelf):
         if (found := self.archive.read(name)) is None:
             return None
         revision, stored = found
-        try:
-            return Slot(name, snapshot.restore(stored, self.model, self.settings), revision)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            _log.warning("a stored conversation is damaged: it begins anew")
-            return Slot(name, History(self.model, self.settings), revision)
+        return Slot(name, snapshot.restore(stored, self.model, self.settings), revision)

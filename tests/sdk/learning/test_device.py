@@ -151,7 +151,7 @@ import os, sys, heedful
 from heedful.learning.task import Task
 detector = heedful.Detector.load(state_dir=sys.argv[1])
 device, plan = detector.device, heedful.WholeDevice()
-connection = detector._learner().folder.ledger._database._connection
+connection = detector._learner().folder.ledger._database._database._connection
 connection.set_trace_callback(lambda sql: sql.startswith(sys.argv[2]) and os._exit(0))
 update = device.answer(Task(device.bundle_id, 1, "abuse", plan, device.head("abuse"), b"seed"))
 print(update.payload.hex(), flush=True)
@@ -159,7 +159,7 @@ os._exit(0)
 """
 
 
-@pytest.mark.parametrize("step", ["UPDATE", "COMMIT", "the end"])
+@pytest.mark.parametrize("step", ["REPLACE", "COMMIT", "the end"])
 def test_after_a_crash_an_update_either_never_left_or_is_in_the_ledger(member, folder, step):
     command = [sys.executable, "-c", KILLED, folder, step]
     left = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
@@ -180,14 +180,15 @@ def edit(path, statement):
         lambda path: path.unlink(),
         lambda path: path.write_bytes(b""),
         lambda path: path.write_bytes(b"not a database" * 100),
-        lambda path: path.write_bytes(path.read_bytes()[:5000]),
+        lambda path: path.write_bytes(path.read_bytes()[:4000]),
         lambda path: edit(path, "DELETE FROM ledger"),
         lambda path: edit(path, "UPDATE ledger SET account = replace(account, '4.0', '9.0')"),
     ],
 )
-def test_a_damaged_ledger_counts_as_spent(load, member, folder, threat, damage):
+def test_a_ledger_with_no_good_copy_counts_as_spent(load, member, folder, threat, damage):
     member.close()
-    damage(folder / "ledger.sqlite")
+    for copy in ("ledger.sqlite", "ledger.spare.sqlite"):
+        damage(folder / copy)
     for detector in (load(), load()):
         assert (detector.privacy().damaged, detector.privacy().remaining) == (True, 0)
         assert detector.device.answer(task(detector), now=True) is None
@@ -206,20 +207,6 @@ def test_a_released_head_is_used_at_once_and_kept(load):
         assert opened.score(["hello"])[0]["abuse"] > before
         with pytest.raises(InputError, match="not newer"):
             opened.device.install("abuse", weights, 2)
-
-
-@pytest.mark.parametrize(
-    "note", [{"versiom": 3}, {"version": 3, "weights": [1.0]}, {"version": None}, [3], "3"]
-)
-def test_a_damaged_released_head_gives_way_to_the_bundles_and_can_be_fetched_again(load, note):
-    device = load().device
-    start = device.head("abuse")
-    device.notes.set(f"head {device.bundle_id} abuse", note)
-    restarted = load().device
-    assert restarted.version("abuse") == 0
-    assert (restarted.head("abuse") == start).all()
-    restarted.install("abuse", 2 * start, 3)
-    assert load().device.version("abuse") == 3
 
 
 def test_a_head_that_reads_the_users_own_messages_is_refused(load):

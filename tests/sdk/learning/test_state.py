@@ -181,21 +181,11 @@ def test_a_new_encoder_keeps_warnings_and_consent_but_no_features(load, pristine
         assert detector.score(insults) == pristine.score(insults)
 
 
-def test_a_joined_window_learns_but_its_tokens_are_never_written(pristine, folder, insults):
-    def joined():
-        model, head = copy.copy(pristine.model), pristine.model.heads["abuse"]
-        model.manifest = replace(model.manifest, window_features="joined", signals=["abuse"])
-        model.bundle = copy.copy(model.bundle)
-        model.bundle.manifest = model.manifest
-        model.bundle.warmup = lambda name: pristine.model.bundle.warmup("abuse")
-        model.bundle.heads = lambda: {"abuse": head, "bullying": head}
-        model.use(model.bundle.heads())
-        return Detector(model, replace(pristine.settings, thresholds={"bullying": 0.5}), folder)
-
-    with joined() as detector:
+def test_a_joined_window_learns_but_its_tokens_are_never_written(pristine, joined, folder, insults):
+    with joined(folder) as detector:
         chat = detector.conversation("sam")
         [warning] = chat.replay(map(Message, insults)).warnings
-    with joined() as detector:
+    with joined(folder) as detector:
         chat = detector.conversation("sam")
         chat.report(kind="bullying")
         assert detector.privacy().feedback == 0  # the window's text went with the process
@@ -232,28 +222,18 @@ def test_a_full_disk_is_reported_and_loses_nothing(load, insults):
     assert load().conversation("sam").warnings
 
 
-def test_a_damaged_file_is_set_aside_until_forget_and_the_ledger_stays(load, folder, threat):
-    with load() as detector:
-        detector.opt_in()
-    (folder / "state.sqlite").write_bytes(b"not a database" * 100)
-    detector = load()
-    assert detector.conversation("sam").received(threat).warnings
-    assert detector.privacy().opted_in
-    detector.forget()
-    assert b"not a database" not in on_disk(folder)
-
-
 @pytest.mark.parametrize("file", ["state.sqlite", "ledger.sqlite"])
 def test_state_from_a_later_release_is_refused(load, folder, file):
     load().close()
     with closing(sqlite3.connect(folder / file)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     with pytest.raises(StateError, match="upgrade heedful"):
         load()
 
 
-def test_state_of_format_1_still_opens(load, folder):
-    shutil.copytree(Path(__file__).with_name("format_1"), folder)
+@pytest.mark.parametrize("sample", ["format_1", "format_2"])
+def test_state_of_each_format_still_opens(load, folder, caplog, sample):
+    shutil.copytree(Path(__file__).with_name(sample), folder)
     detector = load(retention_days=1e6)
     chat = detector.conversation("sam")
     [warning] = chat.warnings
@@ -265,9 +245,21 @@ def test_state_of_format_1_still_opens(load, folder):
     chat.received("the bus was late again", "sam", "m1")
     assert chat.received("hello").id == 3
     assert (detector.privacy().spent, detector.device.pending().round) == (4, 7)
-    assert not (folder / "state.damaged").exists()
+    assert "damaged" not in caplog.text
 
 
-def test_an_id_that_cannot_be_stored_is_refused_at_once(load):
-    with pytest.raises(InputError, match="str or an int"):
-        load().conversation("sam").received("hello", id=object())
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda chat: chat.received("hello", id=object()), "str or an int"),
+        (lambda chat: chat.add("hello"), "got str"),
+        (lambda chat: chat.replay([Message("hello"), {"text": "hello"}]), "got dict"),
+        (lambda chat: chat.dismiss(1), "warnings, got int"),
+        (lambda chat: chat.warning_feedback(1, right=True), "warnings, got int"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named_and_changes_nothing(load, mistake, cause):
+    detector = load()
+    with pytest.raises(InputError, match=cause):
+        mistake(detector.conversation("sam"))
+    assert detector.conversations() == []
