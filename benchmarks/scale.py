@@ -1,16 +1,16 @@
-"""A million messages, in 10,000 open conversations or one scan: python benchmarks/scale.py
+"""A million messages, in 10,000 conversations or one file: python benchmarks/scale.py
 
-The encoder's cost does not depend on what came before, so it is left out: a few thousand texts are
-read once, and their readings are used again. Each job has a process of its own, on Linux.
+Each job has a process of its own, on Linux. All of them together take about half an hour.
 """
 
+import os
 import random
 import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -18,18 +18,9 @@ from pathlib import Path
 import typer
 
 from heedful import Detector
-from heedful.chats import read_chats
-from heedful.scan import scan
+from heedful.cli import app
 
 TEXTS = 3000
-
-
-def cached(texts: list[str], state_dir: str | None = None) -> Detector:
-    detector = Detector.load(state_dir=state_dir)
-    readings = {text: detector.model.read(text) for text in texts}
-    # A copy, or every window would share the same few arrays, and memory would look too small.
-    detector.model.read = lambda text: (r := readings[text])._replace(tracked=r.tracked.copy())
-    return detector
 
 
 @contextmanager
@@ -48,7 +39,7 @@ def conversations(texts: list[str], messages: int, burst: int, stored: bool) -> 
     visits = list(range(count)) * (100 // burst)
     draw.shuffle(visits)
     with tempfile.TemporaryDirectory() as folder:
-        detector = cached(texts, folder if stored else None)
+        detector = Detector.load(state_dir=folder if stored else None)
         job = f"{count:,} conversations, {burst} at a visit, {'on disk' if stored else 'in memory'}"
         with measured(job, messages):
             for visit, number in enumerate(visits):
@@ -61,20 +52,21 @@ def conversations(texts: list[str], messages: int, burst: int, stored: bool) -> 
             detector.flush()
         assert len(detector.conversations()) == count
         assert all(detector.conversation(name).warnings for name in warned)
-        if stored:
-            print(f"  state: {sum(p.stat().st_size for p in Path(folder).iterdir()) / 1e6:.0f} MB")
         detector.close()
+        if stored:
+            size, start = sum(p.stat().st_size for p in Path(folder).iterdir()), time.perf_counter()
+            with Detector.load(state_dir=folder):
+                print(f"  {size / 1e6:.0f} MB, loaded in {time.perf_counter() - start:.1f} s")
 
 
-def one_scan(texts: list[str], messages: int) -> None:
-    detector, draw = cached(texts), random.Random(0)
-    with tempfile.TemporaryDirectory() as folder:
+def command(texts: list[str], messages: int, name: str) -> None:
+    """`heedful scan` of one WhatsApp export, or `heedful score` of bare lines."""
+    draw, start = random.Random(0), "14/03/2024, 21:05 - Person {}: " if name == "scan" else ""
+    with tempfile.TemporaryDirectory() as folder, Path(os.devnull).open("w") as nowhere:
         with (path := Path(folder, "chat.txt")).open("w", encoding="utf-8") as file:
-            for n in range(messages):
-                file.write(f"14/03/2024, 21:05 - Person {n % 7}: {draw.choice(texts)}\n")
-        with measured("Reading and scanning one WhatsApp export", messages):
-            (found,) = scan(detector, read_chats(path))
-    assert len(found.messages) == messages
+            file.writelines(f"{start.format(n % 7)}{draw.choice(texts)}\n" for n in range(messages))
+        with measured(f"heedful {name}", messages), redirect_stdout(nowhere):
+            app([name, str(path)], standalone_mode=False)
 
 
 def apart(job: Callable[..., None], *arguments: object) -> None:
@@ -91,8 +83,9 @@ def main(messages: int = 1_000_000) -> None:
     for stored in (False, True):
         for size, burst in ((messages // 10, 1), (messages // 10, 20), (messages, 20)):
             apart(conversations, texts, size, burst, stored)
-    for size in (messages // 10, messages):
-        apart(one_scan, texts, size)
+    for name in ("scan", "score"):
+        for size in (messages // 10, messages):
+            apart(command, texts, size, name)
 
 
 if __name__ == "__main__":
