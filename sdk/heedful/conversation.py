@@ -1,6 +1,7 @@
 """One chat, as the app feeds it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -53,8 +54,11 @@ class Conversation:
             self._shelf.try_to_save([slot])
         return result
 
-    def replay(self, messages: Iterable[Message]) -> Summary:
-        """Catch up on history, oldest first. If one message is refused, none is taken."""
+    def replay(self, messages: Iterable[Message], results: bool = False) -> Summary:
+        """Catch up on history, oldest first. If one message is refused, none is taken.
+
+        With `results`, the summary also holds each message's, for an app that shows them.
+        """
         given = list(messages)
         for message in given:
             _check_message(message)
@@ -63,10 +67,14 @@ class Conversation:
             history = slot.history
             self._shelf.changed(slot)
             before = max(history.alarm.warnings, default=0)
-            results = map(history.take, given, readings)
-            warnings = merge(warning for result in results for warning in result.warnings)
+            raised, kept = list[ChatWarning](), []
+            for result in map(history.take, given, readings):
+                raised += result.warnings
+                if results:
+                    kept.append(replace(result, warnings=()))
+            warnings = merge(raised)
             history.alarm.summarise(warnings, before)
-            summary = Summary(len(given), dict(history.risks), warnings)
+            summary = Summary(len(given), dict(history.risks), warnings, tuple(kept))
         if warnings:
             self._shelf.try_to_save([slot])
         return summary

@@ -45,6 +45,7 @@ class Summary:
     messages: int
     risks: dict[str, float]
     warnings: tuple[ChatWarning, ...]
+    results: tuple[Result, ...] = ()  # if asked for. Their warnings are merged above
 
 
 def merge(warnings: Iterable[ChatWarning]) -> tuple[ChatWarning, ...]:

@@ -67,6 +67,13 @@ def test_windows_warnings_and_dismissals_survive_a_restart(load, insults, threat
     assert restarted.conversations() == ["sam"]
 
 
+def test_replay_can_give_each_messages_result(load, insults):
+    messages, one_by_one = list(map(Message, insults)), load(None).conversation("sam")
+    summary = load().conversation("sam").replay(messages, results=True)
+    assert [*summary.results] == [replace(one_by_one.add(m), warnings=()) for m in messages]
+    assert summary.warnings
+
+
 def test_a_kill_loses_no_warning_or_feedback_and_an_exit_no_window(load, folder, threat):
     start = "chat = heedful.Detector.load(state_dir=sys.argv[1]).conversation('sam')\n"
     run(start + "chat.received('hello', id='m1')", folder)
