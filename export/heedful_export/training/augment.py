@@ -4,6 +4,8 @@ import random
 import re
 from collections.abc import Callable, Sequence
 
+from heedful_export.training.surround import address, clutter
+
 _TEXTING = {
     **{"you": "u", "your": "ur", "you're": "ur", "are": "r", "please": "pls", "people": "ppl"},
     **{"because": "cuz", "what": "wat", "to": "2", "for": "4", "about": "abt", "with": "w"},
@@ -25,7 +27,7 @@ _OPENERS = (
     "dude",
 )
 _CLOSERS = ("lol", "haha", "ok", "tbh", "lmao", "fr", "man", "tho", "xd", ":)", "...", "!", "?")
-_EMOJI = "😀😂🤣😊🙂😉😅😍😎🙃😭👍👀🎉🔥✨❤💯🙏🌈🌸🍕⚽"
+_EMOJI = "😀😂🤣😊🙂😉😅😍😎🙃😭👍👀🎉🔥✨❤💯🙏🌈🌸🍕⚽💀😩🥺🙄😳🤔😬👏💪🤷😔"
 _DIGITS = str.maketrans("aeiost", "431057")
 
 
@@ -68,7 +70,8 @@ def _open_or_close(text: str, chance: random.Random) -> str:
 def _add_emoji(text: str, chance: random.Random) -> str:
     share = chance.choice([0, 0, 0.3, 1])
     words = (w + chance.choice(_EMOJI) * (chance.random() < share) for w in text.split())
-    return " ".join(words) + chance.choice(_EMOJI)
+    spread, row = " ".join(words), "".join(chance.sample(_EMOJI, chance.choice([1, 1, 1, 2, 3, 6])))
+    return chance.choice([spread + row, spread + row, f"{row} {spread}"])
 
 
 def _mistype(text: str, chance: random.Random) -> str:
@@ -99,5 +102,7 @@ _CHANGES: tuple[tuple[float, Callable[[str, random.Random], str]], ...] = (
     (0.15, _open_or_close),
     (0.12, _mistype),
     (0.06, _disguise),
-    (0.06, _add_emoji),
+    (0.07, _add_emoji),
+    (0.14, address),
+    (0.04, clutter),
 )
