@@ -22,12 +22,14 @@ def save(lines: list[Line], folder: Path) -> None:
     """The same chat in each format."""
     pairs = [(line.sender, " ".join(line.text.split())) for line in lines]
     telegram = [{"type": "message", "from": s, "from_id": s, "text": t} for s, t in pairs]
+    instagram = [{"sender_name": s, "timestamp_ms": 10**12, "content": t} for s, t in pairs]
     files = {
         "texts": [text for _, text in pairs],
         "chat.txt": [f"{sender}: {text}" for sender, text in pairs],
         "chat.jsonl": [json.dumps({"sender": sender, "text": text}) for sender, text in pairs],
         "chat-whatsapp.txt": [f"14/03/2024, 21:05 - {sender}: {text}" for sender, text in pairs],
         "chat-telegram.json": [json.dumps({"messages": telegram})],
+        "chat-instagram.json": [json.dumps({"participants": [], "messages": instagram})],
     }
     for name, content in files.items():
         (folder / name).write_text("\n".join(content), encoding="utf-8")
@@ -55,7 +57,7 @@ def main(messages: int = 20_000) -> None:
         print(f"{len(lines):,} messages. The model alone, on one thread: {alone[1]:.1f} s")
         for label, job in jobs.items():
             cpu, clock = seconds(job)
-            print(f"{label:<24} CPU {cpu / alone[0]:.3f}×   clock {clock / alone[1]:.3f}×")
+            print(f"{label:<26} CPU {cpu / alone[0]:.3f}×   clock {clock / alone[1]:.3f}×")
 
 
 if __name__ == "__main__":

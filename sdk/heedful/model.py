@@ -1,8 +1,9 @@
 """Reading one message: text, tokens, features, signals."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -72,8 +73,13 @@ class Model:
         with ThreadPoolExecutor(cores) as pool:
             while batch := list(islice(shares, 16 * cores)):
                 spread = pool.map if len(batch) > 1 else map
-                for readings in spread(lambda share: [self.read(t) for t in share], batch):
+                read = cache(self.read)  # chats repeat themselves. No text outlives its batch
+                for readings in spread(partial(_each, read), batch):
                     yield from readings
+
+
+def _each(read: Callable[[str], Reading], texts: list[str]) -> list[Reading]:
+    return list(map(read, texts))
 
 
 def _shares(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -233,8 +233,16 @@ def test_conversations_on_many_threads_get_what_each_would_alone(detector):
 
 
 def test_a_score_does_not_depend_on_its_batch(detector):
-    texts = ordinary(200) + HURTFUL
+    texts = [f"{text} {n}" for n, text in enumerate(ordinary(200) + HURTFUL)]
     assert detector.score(texts) == [detector.score([text])[0] for text in texts]
+
+
+def test_a_text_that_repeats_in_a_batch_is_encoded_once(detector, monkeypatch):
+    encoded, encode = [], detector.model.runtime.encode
+    monkeypatch.setattr(detector.model.runtime, "encode", lambda t: encoded.append(t) or encode(t))
+    scores = detector.score(["gg", "nice shot", "gg", "gg"])
+    assert len(encoded) == 2
+    assert scores[0] == scores[3] != scores[1]
 
 
 def test_skepticism_and_thresholds_are_settings():
