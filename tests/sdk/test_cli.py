@@ -188,12 +188,14 @@ def test_lines_are_whole_wherever_the_stream_is_cut():
     [
         (["missing.txt"], "error: missing.txt: No such file"),
         (["friendly.txt", "--me", "\x1b[2J"], "robin, me"),
+        (["-"], "a zip cannot be read from a pipe"),
         (["friendly.txt", "--sensitivity", "max"], "balanced"),
         (["friendly.txt", "--bundle", "."], "no manifest.json"),
     ],
 )
 def test_a_mistake_gets_one_line(arguments, cause):
-    done = subprocess.run([*HEEDFUL, "scan", *arguments], cwd=EXAMPLES, capture_output=True)
+    command = [*HEEDFUL, "scan", *arguments]
+    done = subprocess.run(command, cwd=EXAMPLES, input=b"PK\x03\x04", capture_output=True)
     (line,) = done.stderr.decode().splitlines()
     assert (done.returncode, done.stdout) == (1, b"")
     assert cause in line

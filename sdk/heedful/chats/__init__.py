@@ -1,6 +1,7 @@
 """Reading saved chats. Only the standard library is used, so this runs on a phone too."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -18,6 +19,8 @@ from heedful.errors import InputError
 from heedful.message import Message
 
 __all__ = ["read_chats"]
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # left in a log that was saved from a terminal
 
 
 def read_chats(path: str | os.PathLike[str], me: str | None = None) -> dict[str, list[Message]]:
@@ -57,5 +60,6 @@ def _sayings(path: Path, text: str) -> Iterator[Said]:
     elif text.startswith("{\\rtf"):
         raise InputError("rich text is not read: save the file as plain text")
     else:
+        text = _COLOUR.sub("", text)
         return read_whatsapp(text) or as_typed(read_typed(text))
     return as_typed(said_in(record, chat) for chat, record in by_chat(records))

@@ -83,6 +83,8 @@ def _read(file: IO[bytes], size: int, limit: int) -> bytes:
 
 
 def _unzip(file: IO[bytes]) -> bytes:
+    if not file.seekable():
+        raise InputError("a zip cannot be read from a pipe: pass its path")
     try:
         with zipfile.ZipFile(file) as archive:
             entry = archive.getinfo(_chat_among(archive.namelist()))

@@ -18,6 +18,7 @@ SAM, KIT = '{"sender": "Sam", "text": "hello, you"}', '{"Author": "Kit", "Messag
 SPELLINGS = {
     "typed.txt": "Sam: hello, you\nKit: hi\n",
     "loose.txt": "\ufeff# saved: today\nOur chat\n\n  Sam : hello, you  \r\n\r\nKit:hi",
+    "coloured.log": "[21:05] Sam: hello, you\n\x1b[1;32m[21:06] Kit: hi\x1b[0m\n",
     "plain.csv": 'sender,text\nSam,"hello, you"\nKit,hi\n',
     "excel.CSV": "\ufeffsep=;\r\nChat 1;\r\n;\r\n TEXT ;From;\r\nhello, you;Sam;\r\n;;\r\nhi;Kit;",
     "spaced.csv": 'Sender, Text\rSam, "hello, you" \rSender, Text\rKit, hi\r',
