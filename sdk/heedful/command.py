@@ -1,5 +1,6 @@
 """What the project's commands share: errors as one line, and no chat text in a traceback."""
 
+import os
 import re
 import sys
 
@@ -23,6 +24,8 @@ def printable(text: str) -> str:
 
 def run(app: typer.Typer, extra: str | None = None) -> None:
     """Run a command whose heavy imports, which `extra` installs, are inside its functions."""
+    # Our matrices are small, and on a busy machine OpenBLAS's threads spin for ten times the work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except ModuleNotFoundError as error:
