@@ -70,7 +70,7 @@ def test_scan_works_with_no_torch_and_no_socket(request, source):
     ("command", "extra"),
     [
         ("heedful scan bullying.txt --runtime executorch", "export"),
-        ("heedful-export evaluate rows.csv", "export"),
+        ("heedful-export build encoder heads --out bundle", "export"),
         ("heedful-server key", "server"),
         ("heedful-demo --screenshot chat.png", "demo"),
         ("heedful-research simulate --data rows.csv", "research"),
