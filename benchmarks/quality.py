@@ -10,7 +10,8 @@ from heedful import Detector, InputError
 from heedful.command import new_app, run
 
 app = new_app(__doc__)
-PARTS = ("abuse", "putdowns", "disguises", "innocent", "contact", "grooming", "conda", "presets")
+PARTS = ("abuse", "putdowns", "disguises", "addressed", "innocent")
+PARTS += ("contact", "grooming", "conda", "presets")
 
 
 @app.command()
@@ -24,6 +25,7 @@ def main(
     runtime: Annotated[str | None, typer.Option(help="onnx or executorch.")] = None,
 ) -> None:
     """Print Markdown tables, then each target beside its figure."""
+    import quality_addressed
     import quality_chats
     import quality_conda
     import quality_contact
@@ -39,6 +41,7 @@ def main(
         "abuse": quality_messages.abuse,
         "putdowns": quality_messages.putdowns,
         "disguises": quality_messages.disguises,
+        "addressed": quality_addressed.addressed,
         "innocent": quality_messages.innocent,
         "contact": functools.partial(quality_contact.signals, fired=fired),
         "grooming": quality_contact.grooming,
