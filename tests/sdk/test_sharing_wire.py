@@ -78,6 +78,11 @@ def test_any_field_may_hold_anything_and_only_input_error_comes(data, value):
             assert all(r.weights.dtype == np.float32 and r.version > 0 for r in check_in.releases)
 
 
+def test_a_head_that_is_repeated_to_keep_a_phone_testing_is_refused():
+    with pytest.raises(InputError, match="not a signed check-in"):
+        wire.read(signed(BODY | {"releases": BODY["releases"] * 2}), public(FIRST))
+
+
 def test_deep_json_is_refused():
     with pytest.raises(InputError):
         wire.read(b"[" * 1_000_000, public(FIRST))

@@ -30,6 +30,7 @@ def contribute(device: Device, server: Server, now: bool = False) -> Outcome:
 
     `now` skips the release date and any wait after a failure. Network faults never raise.
     """
+    _check_is_server(server)
     if not device.status().opted_in:
         return Outcome("opted_out", "sharing is off, so no connection was made")
 
@@ -52,7 +53,13 @@ def contribute(device: Device, server: Server, now: bool = False) -> Outcome:
 
 def refresh(device: Device, server: Server) -> Outcome:
     """Install new heads. It never sends an update, so it needs no opt-in."""
+    _check_is_server(server)
     return _attempt(device, lambda outcome: _check_in(device, server, outcome), now=False)
+
+
+def _check_is_server(server: object) -> None:
+    if not isinstance(server, Server):
+        raise InputError(f"pass a Server(url, token, key), got a {type(server).__name__}")
 
 
 def _attempt(device: Device, visit: Callable[[Outcome], object], now: bool) -> Outcome:

@@ -1,24 +1,27 @@
 """One HTTPS request to the operator's server. It follows no redirect, and reads only so much."""
 
 import http.client
+import io
 import ipaddress
 import json
 import os
 import re
+import socket
 import ssl
 import time
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import certifi
 
 from heedful.errors import HeedfulError, InputError
 
-MAX_REPLY = 1 << 20
-TIMEOUT = 30.0
+MAX_REPLY = 1 << 20  # bytes, with the headers
+TIMEOUT = 30.0  # seconds to connect, and again for the whole reply
 
 
 class Unreachable(HeedfulError):
@@ -66,12 +69,14 @@ class Server:
         headers = {"Authorization": f"Bearer {self.token}", "Connection": "close"}
         if payload is not None:
             headers["Content-Type"] = "application/octet-stream"
-        method, target = "GET" if payload is None else "POST", urlsplit(self.url).path + path
+        url = urlsplit(self.url)
+        if not is_loopback(url.hostname or ""):  # behind a proxy, a server has no other way to tell
+            headers["Origin"] = f"https://{url.netloc}"
+        method, target = "GET" if payload is None else "POST", url.path + path
         try:
             with closing(self._connection()) as connection:
                 connection.request(method, target, payload, headers)
-                with connection.getresponse() as response:
-                    reply = _read(response)
+                response, reply = _read(connection.sock)
         except ssl.SSLCertVerificationError as error:
             raise Unreachable(
                 f"the server's certificate is refused: {error.verify_message}"
@@ -113,12 +118,35 @@ def _tls(ca_file: str) -> ssl.SSLContext:
     return ssl.create_default_context(cafile=ca_file)
 
 
-def _read(response: http.client.HTTPResponse) -> bytes:
-    reply, deadline = bytearray(), time.monotonic() + TIMEOUT
-    while chunk := response.read1(1 << 16):
-        reply += chunk
-        if len(reply) > MAX_REPLY or time.monotonic() > deadline:
-            raise Unreachable("the server's reply is too long or too slow")
+class _Bounded(io.RawIOBase):
+    """A socket's reading side. `http.client` alone would read headers or trailers for ever."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        self._sock, self._room, self._deadline = sock, MAX_REPLY, time.monotonic() + TIMEOUT
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if (seconds := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        self._sock.settimeout(seconds)
+        self._room -= (count := self._sock.recv_into(buffer))
+        if self._room < 0:
+            raise Unreachable("the server's reply is too long")
+        return count
+
+
+def _read(sock: socket.socket) -> tuple[http.client.HTTPResponse, bytes]:
+    try:
+        with http.client.HTTPResponse(cast(socket.socket, _Bounded(sock))) as response:
+            response.begin()
+            reply = response.read(MAX_REPLY)
+    except TimeoutError:
+        raise Unreachable("the server's reply is too slow") from None
     if response.length:
         raise Unreachable("the server's reply was cut short")
-    return bytes(reply)
+    return response, reply

@@ -88,6 +88,8 @@ def read(reply: bytes, trusted: str) -> tuple[CheckIn, str]:
         if fields["format"] != FORMAT:
             raise InputError("the server speaks a newer format: upgrade heedful")
         releases = [_release(release) for release in fields["releases"]]
+        if len({release.head for release in releases}) < len(releases):
+            raise ValueError("a head is repeated")  # each one costs the phone a test
         offer = None if fields["offer"] is None else _offer(fields["offer"])
         return CheckIn(_typed(fields["bundle"], str), releases, offer), key
     except InputError:
