@@ -14,7 +14,9 @@ from heedful.learning.update import gradient, make_update
 from heedful.privacy.randomness import Randomness
 from heedful.sharing.quality import Quality
 from heedful_export.data import suites
-from heedful_research.simulation.dealing import Messages, deal
+from heedful_research.simulation.dealing import deal
+from heedful_research.simulation.messages import Messages
+from heedful_server.exposure import FEWEST
 from heedful_server.gate import Gate
 from heedful_server.rounds import Training
 
@@ -52,10 +54,18 @@ def main(bundle=None):
     for seed in range(SEEDS):
         chance = np.random.default_rng(seed)
         hands, held_out = deal(messages, DEVICES, 4, chance)
-        validation, test = map(messages.take, np.split(chance.permutation(held_out), [VALIDATION]))
+        held_out, labels = chance.permutation(held_out), messages.rows.labels
+        validation, test = map(messages.take, np.split(held_out, [VALIDATION]))
+        fewest = [held_out[labels[held_out] == label][:FEWEST] for label in (0, 1)]
+        assert np.isin(fewest, held_out[:VALIDATION]).all(), "they must not be test rows"
+        gates = {
+            f"{VALIDATION:,} validation rows": validation,
+            f"{FEWEST} rows of each label": messages.take(np.concatenate(fewest)),
+            "Public examples only": None,
+        }
         first = np.array(astuple(Quality.of(test.logits(training.start), test.labels > 0.5, 0.5)))
         firsts.append(first)
-        for name, rows in (("Validation data", validation), ("Public examples", None)):
+        for name, rows in gates.items():
             gate = Gate(model.bundle, "abuse", rows)
             for hostile in HOSTILE:
                 head, releases = released_head(messages, training, gate, hands, hostile, seed)

@@ -39,6 +39,9 @@ def run(
     bundle: Annotated[Path | None, _option("The bundle in your app.", "the default")] = None,
     head: Annotated[str | None, _option("The signal or warning to train.", "abuse")] = None,
     validation: Annotated[Path | None, _option("A table of text and label, to gate on.")] = None,
+    trust_devices: Annotated[
+        bool | None, _option("Train beyond loopback without validation data. For your own devices.")
+    ] = None,
     strategy: Annotated[str | None, _option("fedavg, fedavgm or fedadam.", "fedavg")] = None,
     cohort: Annotated[int | None, _option("The updates that close a round.", 500)] = None,
     plan: Annotated[str | None, _option("whole-device or dp-sgd.", "whole-device")] = None,
@@ -137,6 +140,16 @@ def rollback(
 
     bundle, new = roll_back(_open(state, config, database), version, head, bundle)
     typer.echo(f"{new.head} of bundle {bundle}: version {new.version} restores version {version}.")
+
+
+@app.command()
+def move(state: State = None, config: Config = None, database: Database = None) -> None:
+    """Move a stopped server's SQLite into an empty PostgreSQL database."""
+    from heedful_server.database import moving
+    from heedful_server.settings import load_settings
+
+    moving.move(load_settings(config, state=state, database=database))
+    typer.echo("Moved. From now on, give every command this database.")
 
 
 def _open(state: Path | None, config: Path | None, database: str | None) -> "Store":

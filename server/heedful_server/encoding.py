@@ -1,4 +1,4 @@
-"""The features that a head reads from validation data. `validation.features_of` runs this."""
+"""The features that a head reads from validation data. `features.features_of` runs this."""
 
 import pickle
 import sys

@@ -11,12 +11,13 @@ from heedful.errors import InputError
 from heedful.learning.task import bundle_id
 from heedful.manifest import MANIFEST
 
-ENROLMENT_SECRET, PASSWORD = "enrolment-secret", "operator-password"
+ENROLMENT_SECRET, PASSWORD, DATABASE_ID = "enrolment-secret", "operator-password", "database-id"
+CACHE = "cache"
 _SHORTEST_SECRET = 32
 
 
 def create(state: Path) -> None:
-    for folder in (state, state / "keys", state / "bundles"):
+    for folder in (state, state / "keys", state / "bundles", state / CACHE):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in (ENROLMENT_SECRET, PASSWORD):
         if not (state / name).exists():

@@ -6,6 +6,7 @@ from heedful.sharing import wire
 from heedful_server import keys, releases
 from heedful_server.database import insert_new
 from heedful_server.database.tables import receipts, revoked, rounds, updates
+from heedful_server.exposure import Exposure
 from heedful_server.refusals import Refused
 from heedful_server.rounds import Refusal
 from heedful_server.store import Store, is_paused
@@ -25,11 +26,12 @@ class Gateway:
 
     def __init__(self, store: Store) -> None:
         self.store, self.tracks = store, Tracks(store)
+        self.exposure = Exposure(store.settings, self.tracks.examples)
 
     def check_in(self, device: str, bundle: str) -> wire.Signed:
         with self.store.engine.connect() as connection:
             self._admit(connection, device, bundle)
-            trained = self.tracks.trained.get(bundle)
+            trained = None if self.exposure.hold() else self.tracks.trained.get(bundle)
             offer = _offer(connection, trained[0], device) if trained else None
             check_in = wire.CheckIn(bundle, releases.current(connection, bundle), offer)
             chain = keys.chain(connection)

@@ -60,7 +60,7 @@ def roll_back(
             found = connection.execute(latest).first()
             last = found and newest(connection, found.bundle, found.head)
             if not last:
-                raise InputError("there is no such release to undo: see the status page")
+                raise InputError("no such head has been released, so there is nothing to undo")
             if not 0 <= version <= last.version:
                 raise InputError(f"version must be from 0 to {last.version}, got {version}")
             if version:

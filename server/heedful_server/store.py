@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, delete, select, update
 
+from heedful.errors import InputError
 from heedful_server import database, folder, keys, tokens
 from heedful_server.database.tables import revoked, service, updates
 from heedful_server.settings import Settings
@@ -20,15 +21,27 @@ class Store:
             folder.create(self.state)
         self.secret = folder.read_secret(self.state / folder.ENROLMENT_SECRET)
         self.password = folder.read_secret(self.state / folder.PASSWORD)
+        tie = self.state / folder.DATABASE_ID
+        tied_to = folder.read_secret(tie) if tie.exists() else None
+        if tied_to:
+            database.check_present(settings)
         self.engine = database.connect(settings, create)
         with self.engine.begin() as connection:
             salt = secrets.token_bytes(32)
             database.insert_new(connection, service, id=1, salt=salt, paused=False)
             self._salt: bytes = connection.execute(select(service.c.salt)).scalar_one()
+            # Another database would sign with a key that no app pins, or pause nothing.
+            if tied_to not in (None, self.pseudonym("")):
+                raise InputError(
+                    f"{self.state} belongs with another database: pass that one as --database, "
+                    "or restore it here. To leave SQLite, run heedful-server move"
+                )
             first = not keys.chain(connection)
         if first:
             keys.extend(self.engine, self.state, [])
         self.key()
+        if not tied_to:
+            folder.write_secret(tie, self.pseudonym(""))
 
     def pseudonym(self, name: str) -> str:
         """What the database calls a device. Nobody outside can work it out, or choose it."""

@@ -14,6 +14,7 @@ from heedful.privacy.plans import Plan, WholeDevice, plan_from_dict, plan_to_dic
 from heedful_server import folder, validation
 from heedful_server.database import insert_new
 from heedful_server.database.tables import rounds, updates
+from heedful_server.features import features_of
 from heedful_server.gate import Gate
 from heedful_server.rounds import Training
 from heedful_server.store import Store
@@ -57,10 +58,10 @@ class Tracks:
         self.trained: dict[str, tuple[Track, Gate]] = {}
         self._known: dict[str, Track] = {}
         bundle, head = Bundle(self._settings.bundle), self._settings.head
-        self._examples = None
+        self.examples: list[validation.Example] = []
         if path := self._settings.validation:
             windowed = head in bundle.heads() and head not in bundle.manifest.signals
-            self._examples = validation.read_examples(path, head, windowed)
+            self.examples = validation.read_examples(path, head, windowed)
         self._train(bundle)
         self.bundles.add(folder.keep_bundle(store.state, bundle))
         self.look()
@@ -85,9 +86,10 @@ class Tracks:
         return self._known[round.track]
 
     def _train(self, bundle: Bundle) -> None:
-        settings, examples = self._settings, self._examples
+        settings, examples = self._settings, self.examples
         track = Track(bundle, settings.head, settings.privacy_plan(), settings.strategy)
-        rows = validation.features_of(bundle, track.head, examples) if examples else None
+        cache = settings.state / folder.CACHE
+        rows = features_of(bundle, track.head, examples, cache) if examples else None
         gate = Gate(bundle, track.head, rows)
         with self._store.engine.begin() as connection:
             track.begin_round(connection)

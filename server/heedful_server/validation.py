@@ -1,21 +1,15 @@
 """The operator's labelled messages."""
 
-import pickle
-import subprocess
-import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from heedful.bundle import Bundle
 from heedful.chats.examples import records_of
 from heedful.chats.labels import read_label
 from heedful.chats.record import Record, key
 from heedful.chats.said import as_typed, by_chat, in_order, said_in
 from heedful.chats.source import naming
-from heedful.errors import HeedfulError, InputError, LimitError
-from heedful.learning.rows import Rows
+from heedful.errors import InputError, LimitError
 from heedful.model import MAX_CHARACTERS
 
 MAX_ROWS = 20_000
@@ -43,17 +37,6 @@ def read_examples(path: Path, head: str, windowed: bool) -> list[Example]:
         if len({e.label > 0.5 for e in examples if e.label is not None}) < 2:
             raise InputError("it needs a column named label, with both 1 and 0 in it")
         return examples
-
-
-def features_of(bundle: Bundle, head: str, examples: Sequence[Example]) -> Rows:
-    """In a process of its own, since a process never gives back an encoder's 50 MB."""
-    command = [sys.executable, "-P", "-m", "heedful_server.encoding"]
-    job = pickle.dumps((bundle.folder, head, examples))
-    done = subprocess.run(command, input=job, capture_output=True, check=False)
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise HeedfulError(f"cannot encode the validation data: {cause}")
-    return pickle.loads(done.stdout)
 
 
 def _example(record: Record, head: str) -> Example:

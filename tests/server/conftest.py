@@ -1,7 +1,9 @@
 """A tiny real bundle, both databases, and real servers on loopback."""
 
 import copy
+import datetime
 import glob
+import ipaddress
 import itertools
 import json
 import os
@@ -15,6 +17,9 @@ import httpx
 import numpy as np
 import psycopg
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from onnx import TensorProto, helper, numpy_helper, save
 from sqlalchemy import text
 
@@ -197,3 +202,34 @@ def phone(tmp_path, tiny):
             return stack.enter_context(detector)
 
         yield start
+
+
+@pytest.fixture
+def validation(tmp_path):
+    """Writes validation data for the tiny bundle, with so many rows of each label."""
+
+    def write(each):
+        rows = ["you idiot,1", "are beast,0", "are turnip,1", "hello,0"] * each
+        (tmp_path / "validation.csv").write_text("\n".join(["text,label", *rows[: 2 * each]]))
+        return tmp_path / "validation.csv"
+
+    return write
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """Makes the TLS settings of a server that has signed its own certificate, for an address."""
+
+    def make(address):
+        key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
+        name, hour = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(hours=1)
+        names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])
+        builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - hour, now + hour)
+        signed = builder.add_extension(names, False).sign(key, hashes.SHA256())
+        pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+        files = {"tls_cert": tmp_path / f"{address}.crt", "tls_key": tmp_path / f"{address}.key"}
+        files["tls_cert"].write_bytes(signed.public_bytes(pem))
+        files["tls_key"].write_bytes(key.private_bytes(pem, pkcs8, serialization.NoEncryption()))
+        return files
+
+    return make

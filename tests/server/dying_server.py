@@ -11,10 +11,11 @@ import signal
 import sys
 from pathlib import Path
 
+import alembic.command  # noqa: F401
 from sqlalchemy import Engine, event
 from sqlalchemy.engine.default import DefaultDialect
 
-import heedful_server.rounds.flower  # noqa: F401  (imported once, so that a restart is quick)
+import heedful_server.rounds.flower  # noqa: F401  (both are imported once, so that a restart is quick)
 from heedful_server import serving
 from heedful_server.settings import Settings
 

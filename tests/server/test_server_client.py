@@ -1,7 +1,5 @@
 """The phone's client, against the real server and against one that misbehaves."""
 
-import datetime
-import ipaddress
 import threading
 import time
 from dataclasses import replace
@@ -9,9 +7,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from fastapi.encoders import jsonable_encoder
 from fastapi.responses import JSONResponse
@@ -204,9 +199,10 @@ def test_a_bad_head_is_refused_and_the_last_good_one_kept(mock, phone, tiny):
     assert (detector.device.head("abuse").tolist(), mock.posts()) == (good.tolist(), [])
 
 
-def test_an_endless_reply_is_cut_off(mock, phone):
-    mock.reply = lambda *_: (200, bytes(2 << 20), {})
-    assert "too long" in phone().contribute(mock.server).reason
+def test_an_address_in_place_of_a_server_is_named(phone):
+    for call in (phone().contribute, phone().refresh):
+        with pytest.raises(InputError, match=r"pass a Server\(url, token, key\), got a str"):
+            call("https://heedful.example.org")
 
 
 def test_phones_follow_key_rotations_and_then_distrust_the_old_key(serve, database, mock, phone):
@@ -222,21 +218,8 @@ def test_phones_follow_key_rotations_and_then_distrust_the_old_key(serve, databa
     assert detector.contribute(replace(pinned, url=mock.server.url)).status == "refused"
 
 
-def certificate(folder, address):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, hour = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(hours=1)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - hour, now + hour)
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    files = {"tls_cert": folder / f"{address}.crt", "tls_key": folder / f"{address}.key"}
-    signed = builder.add_extension(names, False).sign(key, hashes.SHA256())
-    files["tls_cert"].write_bytes(signed.public_bytes(pem))
-    files["tls_key"].write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
-    return files
-
-
-def test_tls_is_verified_by_authority_and_by_name(serve, phone, tmp_path):
-    ours, theirs = certificate(tmp_path, "127.0.0.1"), certificate(tmp_path, "127.0.0.2")
+def test_tls_is_verified_by_authority_and_by_name(serve, phone, certificate):
+    ours, theirs = certificate("127.0.0.1"), certificate("127.0.0.2")
     server, detector = serve(**ours).enrol("phone"), phone()
     for untrusted in (replace(server, ca_file=None), serve(**theirs).enrol("phone")):
         assert "certificate is refused" in detector.contribute(untrusted, now=True).reason

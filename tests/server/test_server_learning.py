@@ -10,11 +10,13 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 from heedful import Detector, DpSgd, InputError, WholeDevice
 from heedful.learning.rows import Rows
 from heedful.sharing.quality import Quality
+from heedful_server import features
 from heedful_server.gate import Gate
-from heedful_server.validation import features_of, read_examples
+from heedful_server.validation import read_examples
 
 SLANG = [("you turnip", True), ("you beast", False)]
 VALIDATION = "text,label\nyou idiot,1\nare turnip,1\nare beast,0\nhello,0\n"
+ROWS = Rows(np.eye(8, dtype=np.float32)[[0, 2, 3, 6]], np.array([1, 1, 0, 0]))  # its features
 
 
 def play(site, phone, devices, experience, plan):
@@ -69,9 +71,8 @@ def test_feedback_on_warnings_improves_a_window_head_for_a_fresh_device(serve, p
     assert chat_of(new, "idiot haha")[1] < chat_of(new, "idiot")[1] - 0.05
 
 
-def test_a_poisoned_round_is_held_back_and_an_honest_one_released(serve, database, tmp_path):
-    (tmp_path / "validation.csv").write_text(VALIDATION)
-    site = serve(cohort=40, validation=tmp_path / "validation.csv")
+def test_a_poisoned_round_is_held_back_and_an_honest_one_released(serve, database, validation):
+    site = serve(cohort=40, validation=validation(2))
     training, right_way = site.track.training, np.array([0, 0, 1, -1, 0, 0, 0, 0, 0])
     for pick in (min, max):
         for device in (f"{pick.__name__}-{number}" for number in range(40)):
@@ -97,20 +98,14 @@ def test_a_poisoned_round_is_held_back_and_an_honest_one_released(serve, databas
     ],
 )
 def test_the_gate_holds_auc_recall_and_false_alarms(tiny, weight, by, fault):
-    features = np.eye(8, dtype=np.float32)[[0, 2, 3, 6]]  # idiot, turnip, beast, hello
-    gate = Gate(tiny, "abuse", Rows(features, np.array([1, 1, 0, 0])))
-    weights = tiny.heads()["abuse"]
+    gate, weights = Gate(tiny, "abuse", ROWS), tiny.heads()["abuse"]
     weights[weight] += by
     found = gate.fault(weights)
     assert found is None if fault is None else fault in found
 
 
 def test_the_gate_shifts_a_bias_no_further_than_it_must(tiny):
-    features = np.eye(8, dtype=np.float32)[[0, 2, 3, 6]]
-    gate, weights = (
-        Gate(tiny, "abuse", Rows(features, np.array([1, 1, 0, 0]))),
-        tiny.heads()["abuse"],
-    )
+    gate, weights = Gate(tiny, "abuse", ROWS), tiny.heads()["abuse"]
     weights[-1] = 0.25  # "hello" is now flagged too
     judged, fault = gate.judge(weights, tiny.heads()["abuse"])
     assert (fault, judged[-1]) == (None, pytest.approx(-0.05))
@@ -120,10 +115,9 @@ def test_the_gate_shifts_a_bias_no_further_than_it_must(tiny):
 
 
 def test_a_head_that_beats_the_baseline_but_not_the_last_release_is_held_back(tiny):
-    rows = Rows(np.eye(8, dtype=np.float32)[[0, 2, 3, 6]], np.array([1, 1, 0, 0]))
     good, better = (tiny.heads()["abuse"] + by * np.eye(9)[2] for by in (0.5, 3))
-    assert Gate(tiny, "abuse", rows).judge(better, good)[1] is None
-    assert "0.7500, and the last head's 1.0000" in Gate(tiny, "abuse", rows).judge(good, better)[1]
+    assert Gate(tiny, "abuse", ROWS).judge(better, good)[1] is None
+    assert "0.7500, and the last head's 1.0000" in Gate(tiny, "abuse", ROWS).judge(good, better)[1]
     assert Gate(tiny, "abuse").judge(good, better)[1] is None
 
 
@@ -157,12 +151,25 @@ def test_a_window_heads_validation_rows_are_what_a_phone_computes(tiny, tmp_path
     path = tmp_path / "chats.csv"
     rows = [("Conversation", "Sender", "Text", "Label"), *lines]
     path.write_text("\n".join(";".join(map(str, row)) for row in rows))
-    rows = features_of(tiny, "bullying", read_examples(path, "bullying", windowed=True))
+    examples = read_examples(path, "bullying", windowed=True)
+    rows = features.features_of(tiny, "bullying", examples, tmp_path)
     chat = Detector.load(tiny.folder).conversation("a")
     chat.received("idiot", "sam"), chat.sent("haha"), chat.received("haha idiot", "jo")
     risk = chat.received("you idiot", "sam").risks["bullying"]
     assert rows.labels.tolist() == [0, 1, 0]
     assert 1 / (1 + np.exp(-rows.logits(tiny.heads()["bullying"])[1])) == pytest.approx(risk, 1e-5)
+
+
+def test_validation_data_is_encoded_again_only_if_it_or_its_cache_has_changed(
+    serve, validation, tmp_path, monkeypatch
+):
+    encoded, encode = [], features._encode
+    monkeypatch.setattr(features, "_encode", lambda *job: encoded.append(job) or encode(*job))
+    aucs = [serve(validation=validation(each)).gate.exam.baseline.auc for each in (1, 2, 2)]
+    assert (aucs, len(encoded)) == ([1, 0.625, 0.625], 2)
+    (kept,) = (tmp_path / "state" / "cache").iterdir()
+    kept.write_bytes(kept.read_bytes()[:-99])
+    assert (serve(validation=validation(2)).gate.exam.baseline.auc, len(encoded)) == (0.625, 3)
 
 
 @pytest.mark.parametrize(

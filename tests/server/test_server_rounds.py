@@ -142,7 +142,7 @@ def test_a_pause_asks_for_nothing_and_closes_nothing_but_loses_nothing(serve):
 
 def test_a_rollback_releases_old_weights_under_a_higher_version(serve, tiny):
     site = serve()
-    with pytest.raises(InputError, match="no such release"):
+    with pytest.raises(InputError, match="nothing to undo"):
         roll_back(site.store, 0)
     site.fill("a", "b", "c")
     first = released(site).weights

@@ -12,12 +12,14 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import text
 from typer.testing import CliRunner
 
 from heedful import Detector, HeedfulError, InputError, WholeDevice
 from heedful.sharing import Server
 from heedful_server import cli, tokens, trial
+from heedful_server.database import moving, versions
 from heedful_server.database.tables import metadata
 from heedful_server.settings import Settings, load_settings
 from heedful_server.store import Store
@@ -41,7 +43,10 @@ def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch
         ("cohrt = 5", "cohrt is not valid: use one of state"),
         ("cohort = 1", "greater than or equal to 2"),
         ("port = ", "not valid TOML"),
-        ('validation = "missing.csv"', "does not point to a file"),
+        ('validation = "missing.csv"', "missing.csv is not a file"),
+        ("cohort = 10.000", "whole number in digits only, got '10.0'"),
+        ('cohort = "10.000"', "whole number"),
+        ("port = 1\nPort = 2", "given twice"),
         ('host = "0.0.0.0"', "needs TLS"),
         ('host = ""', "needs TLS"),
         ('tls_cert = "settings.toml"', "needs both"),
@@ -50,7 +55,7 @@ def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch
 def test_a_wrong_setting_is_named(tmp_path, written, cause):
     (tmp_path / "settings.toml").write_text(written)
     with pytest.raises(InputError, match=cause):
-        load_settings(state=tmp_path).check_exposure()
+        load_settings(state=tmp_path).check_serving()
 
 
 def test_replicas_that_start_together_agree_on_tables_and_key(database, tmp_path):
@@ -83,6 +88,40 @@ def test_a_newer_database_and_a_missing_key_are_refused_clearly(serve, database)
         serve()
 
 
+def test_the_revision_that_is_asked_for_is_the_last_migration():
+    scripts = ScriptDirectory(Path(versions.__file__).with_name("migrations"))
+    assert scripts.get_current_head() == str(versions.REVISION)
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_folder_works_only_with_its_own_database_until_it_is_moved(database, tmp_path):
+    here, there = Settings(state=tmp_path), Settings(state=tmp_path, database=database)
+    store = Store(here, create=True)
+    key = store.key()
+    with pytest.raises(InputError, match="belongs with another database"):
+        Store(there, create=True)
+    with pytest.raises(InputError, match="stop the server first"):
+        moving.move(there)
+    store.engine.dispose()
+    moving.move(there)
+    with pytest.raises(InputError, match=r"server\.db is missing"):
+        Store(here, create=True)
+    Store(Settings(state=tmp_path / "other"), create=True).engine.dispose()
+    with pytest.raises(InputError, match="move to an empty one"):
+        moving.move(Settings(state=tmp_path / "other", database=database))
+    store = Store(there)
+    assert store.key() == key and (tmp_path / "other" / "server.db").exists()
+    store.engine.dispose()
+
+
+def test_a_busy_port_is_named_and_leaves_no_folder(serve, tmp_path):
+    site = serve()
+    assert site.http.get("/healthz").status_code == 200
+    with pytest.raises(InputError, match=f"port {site.http.base_url.port}: Address already in use"):
+        serve(state=tmp_path / "second", port=site.http.base_url.port)
+    assert not (tmp_path / "second").exists()
+
+
 def test_a_database_of_the_first_format_opens(tmp_path):
     with closing(sqlite3.connect(tmp_path / "server.db")) as stored:
         stored.executescript(Path(__file__).with_name("database_v1.sql").read_text())
@@ -109,6 +148,7 @@ def test_commands_act_on_a_running_server(serve, database):
 
     assert tokens.holder(site.store.secret, run("token", "sam")) == "sam"
     assert run("key") != run("rotate-key") == site.local.key
+    (site.store.state / "settings.toml").write_text('tls_key = "unreadable.pem"')
     run("pause")
     assert site.check_in("a").offer is None
     run("resume")
@@ -171,8 +211,7 @@ def test_a_trial_closes_a_round_but_never_mixes_with_real_devices(serve, monkeyp
         trial.run_trial(*where)
 
 
-def test_a_trial_needs_no_server(monkeypatch):
-    monkeypatch.setattr(trial, "COHORT", 20)
-    monkeypatch.setattr("heedful_server.serving.TICK", 0.02)
+def test_a_trial_can_stay_to_show_its_page(monkeypatch):
+    monkeypatch.setattr(trial, "play", lambda *_, **__: None)
     result = CliRunner().invoke(cli.app, ["trial", "--stay"], input="\n", catch_exceptions=False)
-    assert "released as version 1" in result.output and "with the password" in result.output
+    assert "with the password" in result.output and "Press Enter" in result.output

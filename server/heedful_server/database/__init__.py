@@ -7,38 +7,36 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from heedful.errors import HeedfulError, InputError
+from heedful_server.database.versions import migrate
 from heedful_server.settings import Settings
 
 FILE = "server.db"
+POOL = 8  # connections
 _LOCK_SECONDS = 10
-_MIGRATION_LOCK = 0x68656564
-_OPTIONS: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 0}
-
-
-class DatabaseError(HeedfulError):
-    """The database cannot be opened, or is of another version."""
+_OPTIONS: dict[str, Any] = {"hide_parameters": True, "pool_size": POOL, "max_overflow": 0}
 
 
 def connect(settings: Settings, create: bool) -> Engine:
     """With `create`, the database is made or migrated. Without, it must be up to date."""
-    engine = (
-        _postgresql(settings.database) if settings.database else _sqlite(settings.state, create)
-    )
+    if not create:
+        check_present(settings)
+    engine = _postgresql(settings.database) if settings.database else _sqlite(settings.state / FILE)
     try:
         with engine.begin() as connection:
-            _migrate(connection, create)
+            migrate(connection, create)
     except DBAPIError as error:
-        raise DatabaseError(f"cannot open the database: {error.orig}") from None
+        raise HeedfulError(f"cannot open the database: {error.orig}") from None
     return engine
+
+
+def check_present(settings: Settings) -> None:
+    if not (settings.database or (path := settings.state / FILE).is_file()):
+        raise InputError(f"{path} is missing: pass the server's own --database, or restore it")
 
 
 def insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
@@ -54,7 +52,7 @@ def scrub(engine: Engine) -> None:
     """Deleted rows are zeroed in SQLite's file, but linger in its log until this."""
     if engine.dialect.name == "sqlite":
         with engine.connect() as connection:
-            connection.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @cache
@@ -62,10 +60,7 @@ def _insert_new(dialect: str, table: Table) -> Any:
     return insert(dialect, table).on_conflict_do_nothing().returning(*table.primary_key)
 
 
-def _sqlite(state: Path, create: bool) -> Engine:
-    path = state / FILE
-    if not (create or path.is_file()):
-        raise InputError(f"{path} is missing: pass the server's own --state and --database")
+def _sqlite(path: Path) -> Engine:
     if not path.exists():  # closing a descriptor would drop this process's locks on the file
         os.close(os.open(path, os.O_CREAT, 0o600))
     url = URL.create("sqlite", database=str(path))
@@ -102,20 +97,3 @@ def _postgresql(address: str) -> Engine:
         raise InputError("database must be like postgresql://user@host/name, or unset for SQLite")
     url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
     return create_engine(url, **_OPTIONS)
-
-
-def _migrate(connection: Connection, create: bool) -> None:
-    config = Config(attributes={"connection": connection})
-    migrations = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", migrations.replace("%", "%%"))
-    scripts = ScriptDirectory.from_config(config)
-    if create:  # replicas that start together take turns, and a killed migration leaves nothing
-        lock = f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
-        connection.execute(text("BEGIN IMMEDIATE" if connection.dialect.name == "sqlite" else lock))
-    found = MigrationContext.configure(connection).get_current_revision()
-    if found not in (None, *(script.revision for script in scripts.walk_revisions())):
-        raise DatabaseError(f"the database is from a newer release ({found}): upgrade heedful")
-    if create:
-        command.upgrade(config, "head")
-    elif found != scripts.get_current_head():
-        raise DatabaseError("the database is empty or older: start heedful-server run on it first")

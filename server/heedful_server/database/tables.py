@@ -1,4 +1,4 @@
-"""The tables as they are today. Changing one takes a new file in migrations/versions."""
+"""The tables as they are today. Changing one takes a migration, and a new `versions.REVISION`."""
 
 from typing import Any
 

@@ -2,7 +2,7 @@
 
 import csv
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -25,7 +25,7 @@ from heedful_server.trial import phones
 from heedful_server.trial.community import messages
 
 COHORT, MAX_DEVICES = 200, 2000
-_AT_ONCE = 20
+_BATCH, _AT_ONCE = 20, 4
 
 
 def run_trial(state: Path | None, port: int | None, stay: bool) -> None:
@@ -40,13 +40,15 @@ def run_trial(state: Path | None, port: int | None, stay: bool) -> None:
             csv.writer(file).writerows([("text", "label"), *messages()[1]])
         with local_server(state=scratch / "server", validation=file.name, cohort=COHORT) as local:
             typer.echo(local.welcome())
-            play(local.store, local.url, scratch)
+            play(local.store, local.url, scratch, settle=local.settle)
             if stay:
                 typer.echo(f"\nSee {local.url}/status, with the password {local.password}")
                 typer.prompt("Press Enter to stop", "", show_default=False)
 
 
-def play(store: Store, url: str, scratch: Path, first: int = 0) -> None:
+def play(
+    store: Store, url: str, scratch: Path, first: int = 0, settle: Callable[[], None] = lambda: None
+) -> None:
     key, bundle = store.key(), _rounds(store)[-1].bundle
     original = Detector.load(folder.kept_bundle(store.state, bundle).folder)
 
@@ -55,15 +57,16 @@ def play(store: Store, url: str, scratch: Path, first: int = 0) -> None:
 
     offer = wire.read(enrol(first).request(wire.CHECK_IN.format(bundle=bundle)), key)[0].offer
     if offer is None or offer.head != "abuse":
-        raise HeedfulError("the trial needs a server that trains abuse, and is not paused")
+        raise HeedfulError("the trial needs a server that is training abuse: see its status page")
     typer.echo(
         "\nIn this made-up community, vegetables are insults, and 'you killed it' is praise."
     )
     phone, told = partial(phones.contribute, original, offer.plan), {r.id for r in _closed(store)}
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        for sent in range(_AT_ONCE, MAX_DEVICES + 1, _AT_ONCE):
-            numbers = range(first + sent - _AT_ONCE, first + sent)
+        for sent in range(_BATCH, MAX_DEVICES + 1, _BATCH):
+            numbers = range(first + sent - _BATCH, first + sent)
             list(pool.map(lambda n: phone(scratch / str(n), enrol(n)), numbers))
+            settle()
             if sent % 100 == 0:
                 typer.echo(f"  {sent} devices gave feedback, opted in and sent a private update")
             for round in (round for round in _closed(store) if round.id not in told):

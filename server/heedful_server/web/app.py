@@ -1,12 +1,13 @@
 """The routes."""
 
+import asyncio
 import logging
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Path, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse
 from sqlalchemy.exc import SQLAlchemyError
@@ -39,7 +40,7 @@ class Refusal:
     detail: str
 
 
-def new_app(gateway: Gateway, tally: Tally) -> FastAPI:
+def new_app(gateway: Gateway, tally: Tally, workers: Executor) -> FastAPI:
     refusals: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal}, 503: {"model": Refusal}}
     app = FastAPI(
         title="heedful",
@@ -49,13 +50,13 @@ def new_app(gateway: Gateway, tally: Tally) -> FastAPI:
         docs_url=None,  # these two pages load scripts from other sites
         redoc_url=None,
     )
-    guards = Guards(gateway.store)
+    guards = Guards(gateway.store, gateway.exposure)
     enrolled, operator = Depends(guards.device), [Depends(guards.operator)]
 
     @app.get(wire.CHECK_IN)
     async def check_in(bundle: BundleId, device: Annotated[str, enrolled]) -> wire.Signed:
         """The newest heads for a bundle and the open round, signed."""
-        return await run_in_threadpool(gateway.check_in, device, bundle)
+        return await asyncio.wrap_future(workers.submit(gateway.check_in, device, bundle))
 
     @app.post(wire.UPDATE, openapi_extra={"requestBody": {"content": _PAYLOAD, "required": True}})
     async def send_update(
@@ -67,7 +68,8 @@ def new_app(gateway: Gateway, tally: Tally) -> FastAPI:
     ) -> wire.Receipt:
         """Count a device's update, once. It is safe to send again."""
         payload = await read_body(request)
-        return await run_in_threadpool(gateway.accept, device, bundle, head, round, payload)
+        accepting = workers.submit(gateway.accept, device, bundle, head, round, payload)
+        return await asyncio.wrap_future(accepting)
 
     @app.get("/healthz")
     def health() -> dict[str, str]:

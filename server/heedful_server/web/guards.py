@@ -11,12 +11,15 @@ from fastapi.security import HTTPBasic, HTTPBasicCredentials, HTTPBearer
 from starlette.requests import ClientDisconnect
 
 from heedful_server import tokens
+from heedful_server.exposure import Exposure
 from heedful_server.refusals import Refused
 from heedful_server.store import Store
 
 OPERATOR = "operator"
 MAX_BODY = 1 << 16
 MAX_CALLERS = 100_000  # in one minute
+# The SDK sends the first whenever its URL is not loopback. Proxies add the others.
+_FROM_OUTSIDE = {"origin", "forwarded", "x-forwarded-for"}
 
 _bearer = HTTPBearer(scheme_name="device", bearerFormat="JWT", auto_error=False)
 _basic = HTTPBasic(scheme_name="operator", realm="heedful", auto_error=False)
@@ -41,8 +44,8 @@ class RateLimit:
 class Guards:
     """These run on the event loop, before any body is read or the database is asked."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, exposure: Exposure) -> None:
+        self._store, self._exposure = store, exposure
         self._devices = RateLimit(store.settings.requests_per_minute)
         # Many phones share one address, so an address is only counted when its credentials fail.
         self._strangers = RateLimit(store.settings.requests_per_minute)
@@ -53,6 +56,8 @@ class Guards:
         name = tokens.holder(self._store.secret, bearer.credentials) if bearer else None
         if name is None:
             self._turn_away(request, "token", "the token is missing, expired or not this server's")
+        if not _FROM_OUTSIDE.isdisjoint(request.headers):
+            self._exposure.reached_from_outside()
         device = self._store.pseudonym(name)
         self._devices.count(device)
         return device

@@ -28,6 +28,7 @@ class _Metrics(Collector):
         seen = self._seen
         yield from PROCESS_COLLECTOR.collect()
         yield Gauge("heedful_paused", "1 while training is paused", int(seen.paused))
+        yield Gauge("heedful_needs_validation", "1 while it may not train", int(bool(seen.hold)))
         yield Gauge("heedful_cohort", "Updates that close a round", seen.settings.cohort)
         refusals = Counter("heedful_refusals", "Refused requests", labels=["reason"])
         for reason in STATUS:

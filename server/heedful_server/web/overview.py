@@ -37,6 +37,7 @@ class Progress:
 class Overview:
     settings: Settings
     paused: bool
+    hold: str | None  # why it needs validation data
     key: str
     tracks: list[Progress]
     refusals: dict[str, int]
@@ -48,7 +49,8 @@ def overview(gateway: Gateway) -> Overview:
         tracks = [_progress(connection, *trained) for trained in gateway.tracks.trained.values()]
         counts = connection.execute(select(refusals).order_by(refusals.c.total.desc()))
         refused = {row.reason: row.total for row in counts}
-        return Overview(store.settings, is_paused(connection), key, tracks, refused)
+        paused, hold = is_paused(connection), gateway.exposure.hold()
+        return Overview(store.settings, paused, hold, key, tracks, refused)
 
 
 def _progress(connection: Connection, track: Track, gate: Gate) -> Progress:
