@@ -20,7 +20,7 @@ import typer
 from heedful import Detector
 from heedful.cli import app
 
-TEXTS = 3000
+TEXTS = 50_000
 
 
 @contextmanager

@@ -38,6 +38,8 @@ def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
     with path.open("rb") as file:
         zipped = file.peek(4).startswith(b"PK\x03\x04")
         data = _unzip(file) if zipped else _read(file, path.stat().st_size, MAX_BYTES)
+    if b"\0" in data[:2]:  # valid UTF-8, but no name in it would match
+        raise InputError("it is UTF-16 or not text: save the file as UTF-8")
     with _as_utf8():
         return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
 

@@ -133,6 +133,7 @@ def test_an_unknown_me_names_the_senders(saved):
         ("a.txt", "marker\n" * 9, "line 1 has no sender"),
         ("a.txt", b"Sam: hi\nKit: marker caf\xe9", "line 2 is not UTF-8"),
         ("a.txt", "Sam: marker".encode("utf-16"), "not UTF-8"),
+        ("a.txt", "Sam: marker".encode("utf-16-le"), "as UTF-8"),
         ("a.html", "<!DOCTYPE html>marker", "as JSON"),
         ("a.rtf", "{\\rtf1 Sam: marker}", "as plain text"),
         ("a.csv", '"sender,text"\n"Sam,marker"', "line 1 is all in one cell"),
