@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from heedful.sharing.connection import is_loopback
 from heedful_server.settings import Settings
-from heedful_server.validation import Example
+from heedful_server.validation import Example, count_labels
 
 FEWEST = 200  # validation rows of each label. With fewer, poisoned rounds pass by chance
 # In the state folder, so that no replica or restart on loopback closes a round of strangers.
@@ -41,13 +41,12 @@ class Exposure:
 
 
 def _lack(examples: Sequence[Example]) -> str | None:
-    labels = [example.label > 0.5 for example in examples if example.label is not None]
-    ones, zeros = sum(labels), len(labels) - sum(labels)
+    ones, zeros = count_labels(examples)
     if min(ones, zeros) >= FEWEST:
         return None
     given = f"has only {ones} validation rows labelled 1 and {zeros} labelled 0"
     return (
-        f"this server is open to other devices and {given if labels else 'has no validation data'}"
+        f"this server is open to other devices and {given if ones else 'has no validation data'}"
         f", so it could not hold back a poisoned head: pass --validation with {FEWEST} rows or "
         "more of each label, or --trust-devices if every device is your own"
     )

@@ -1,7 +1,6 @@
 """A running server: uvicorn for requests, and one thread that closes rounds."""
 
 import logging
-import shlex
 import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,18 +10,16 @@ import uvicorn
 from fastapi import FastAPI
 
 from heedful.errors import InputError
-from heedful.sharing.connection import is_loopback
 from heedful_server.closing import close_round
 from heedful_server.database import POOL
-from heedful_server.folder import PASSWORD
 from heedful_server.gateway import Gateway
 from heedful_server.refusals import Tally
 from heedful_server.settings import Settings
-from heedful_server.store import Store, is_paused
+from heedful_server.store import Store
 from heedful_server.web.app import new_app
 from heedful_server.web.door import MAX_CONNECTIONS, Door
-from heedful_server.web.guards import OPERATOR
 from heedful_server.web.protocol import Protocol
+from heedful_server.welcome import welcome
 
 TICK = 1.0
 _log = logging.getLogger(__name__)
@@ -50,28 +47,7 @@ class Service:
         self.url = f"{scheme}://{host}:{self._door.getsockname()[1]}"
 
     def welcome(self) -> str:
-        """What an app needs to enrol, and the operator to log in. It holds no secret."""
-        settings, state = self.store.settings, self.store.state
-        gated = "your validation data" if settings.validation else "public examples only"
-        doing = (
-            f"Training {settings.head} in rounds of {settings.cohort} devices, "
-            f"at {settings.plan} epsilon {settings.privacy_plan().epsilon:g}, gated on {gated}."
-        )
-        with self.store.engine.connect() as connection:
-            if is_paused(connection):
-                doing = "Serving heads, but paused: heedful-server resume asks for updates again."
-        if hold := self.gateway.exposure.hold():
-            doing = f"Serving heads, but asking for no updates: {hold}."
-        direct = is_loopback(settings.host) and not settings.proxy
-        public = "" if direct else " (give apps the https:// name on your certificate)"
-        return (
-            f"{doing}\n"
-            f"  url     {self.url}{public}\n"
-            f"  key     {self.store.key()}\n"
-            f"  token   heedful-server token DEVICE --state {shlex.quote(str(state))}\n"
-            f"  app     detector.contribute(Server(url, token, key))\n"
-            f"  status  {self.url}/status, as {OPERATOR}; the password is in {state / PASSWORD}"
-        )
+        return welcome(self.gateway, self.url)
 
     def run(self) -> None:
         """Until `stop`, or a signal."""

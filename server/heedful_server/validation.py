@@ -1,5 +1,6 @@
 """The operator's labelled messages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -34,9 +35,15 @@ def read_examples(path: Path, head: str, windowed: bool) -> list[Example]:
         examples = [_example(record, head) for record in records]
         if windowed:
             examples = _in_chats(records, examples, head)
-        if len({e.label > 0.5 for e in examples if e.label is not None}) < 2:
+        if not all(count_labels(examples)):
             raise InputError("it needs a column named label, with both 1 and 0 in it")
         return examples
+
+
+def count_labels(examples: Sequence[Example]) -> tuple[int, int]:
+    """The ones and the zeros that the gate will test on."""
+    labels = [e.label > 0.5 for e in examples if e.label is not None and not e.mine]
+    return sum(labels), len(labels) - sum(labels)
 
 
 def _example(record: Record, head: str) -> Example:
@@ -56,8 +63,8 @@ def _in_chats(records: list[Record], examples: list[Example], head: str) -> list
         rows.setdefault(said.chat, []).append(row)
     orders = in_order([[sayings[row] for row in chat] for chat in rows.values()])
     ordered = [chat[at] for chat, order in zip(rows.values(), orders, strict=True) for at in order]
-    return [
-        Example(said.text, examples[row].label, said.chat, said.sender, said.mine)
-        for row in ordered
-        for said in [sayings[row]]
+    placed = [
+        Example(said.text, example.label, said.chat, said.sender, said.mine)
+        for said, example in zip(sayings, examples, strict=True)
     ]
+    return [placed[row] for row in ordered]

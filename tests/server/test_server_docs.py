@@ -113,7 +113,7 @@ def test_the_settings_file_and_each_way_to_tls_work(terminal, documented, valida
     Path("heedful-state").mkdir()
     Path("heedful-state/settings.toml").write_text(documented(PAGE, "toml")[0])
     terminal.follow(OWN_CERTIFICATE)
-    assert all("gated on your validation data" in said for said in terminal.follow(TLS))
+    assert all("gated on 200 validation rows" in said for said in terminal.follow(TLS))
     assert [server.url.split(":")[0] for server in terminal.servers] == ["https", "http", "http"]
     key = terminal.type("heedful-server key")
     terminal.servers.reverse()

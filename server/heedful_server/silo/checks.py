@@ -4,16 +4,16 @@ from pathlib import Path
 
 from heedful.errors import InputError
 from heedful_export.data.files import read_labelled
-from heedful_server.silo.base import Base
+from heedful_server.silo.public_model import PublicModel
 from heedful_server.silo.result import Result
 from heedful_server.silo.settings import Run
 from heedful_server.silo.strategy import STRATEGIES
 
 
-def check(run: Run) -> Base:
+def check(run: Run) -> PublicModel:
     """The run's base, if all is well."""
     _check_strategy(run)
-    base, out = Base(run.base), Path(run.out)
+    base, out = PublicModel(run.base), Path(run.out)
     kind = run.names[0] if base.reads_windows(run.names) else None
     if run.validation:
         read_labelled(run.validation, kind)

@@ -102,12 +102,14 @@ def build(
 ) -> None:
     """Turn a result into a bundle, unless it is worse than its base."""
     from heedful_export.training.recipe import Recipe
-    from heedful_server.silo.base import Base
     from heedful_server.silo.finish import finish
+    from heedful_server.silo.public_model import PublicModel
     from heedful_server.silo.result import Result
 
     plan = Recipe.read(recipe) if recipe else Recipe()
-    for name, (old, new) in finish(Result.read(result), Base(base), out, plan, validation).items():
+    for name, (old, new) in finish(
+        Result.read(result), PublicModel(base), out, plan, validation
+    ).items():
         echo(
             f"{name}: AUC {old.auc:.3f} → {new.auc:.3f}, recall {old.recall:.3f} → "
             f"{new.recall:.3f}, false alarms {old.false_alarms:.3f} → {new.false_alarms:.3f}"

@@ -15,9 +15,9 @@ from heedful.privacy.accountant import noise_for
 from heedful.privacy.limits import check_range
 from heedful_export.data.files import read_labelled
 from heedful_server.silo import dp_sgd, vectors
-from heedful_server.silo.base import Base
 from heedful_server.silo.learner import Learner
 from heedful_server.silo.ledger import Declined
+from heedful_server.silo.public_model import PublicModel
 from heedful_server.silo.rows import Group, chat_rows, message_rows
 from heedful_server.silo.settings import Silo, Training
 
@@ -26,9 +26,9 @@ log = logging.getLogger("flwr")
 
 
 @cache
-def prepare(silo: Silo) -> tuple[Base, list[Group], list[Group]]:
+def prepare(silo: Silo) -> tuple[PublicModel, list[Group], list[Group]]:
     """The base, and the silo's messages and conversations as that base reads them."""
-    base, data = Base(silo.base), read_labelled(silo.data, silo.kind, silo.predators)
+    base, data = PublicModel(silo.base), read_labelled(silo.data, silo.kind, silo.predators)
     messages, chats = message_rows(base, data.rows), chat_rows(base, data.chats)
     if not messages and not chats:
         raise InputError(f"{silo.data} has nothing for this base: label messages, or use a bundle")

@@ -11,11 +11,13 @@ from heedful.heads import Floats
 from heedful.sharing.quality import Quality
 from heedful.signals import SEEN
 from heedful_export.data.files import Labelled, read_labelled
-from heedful_server.silo.base import Base
+from heedful_server.silo.public_model import PublicModel
 from heedful_server.silo.rows import Group, chat_rows, message_rows
 
 
-def read_validation(path: Path, base: Base, names: tuple[str, ...]) -> tuple[Labelled, list[Group]]:
+def read_validation(
+    path: Path, base: PublicModel, names: tuple[str, ...]
+) -> tuple[Labelled, list[Group]]:
     """The file, and its rows for these heads. A conversation's `label` is for the first."""
     windows = base.reads_windows(names)
     data = read_labelled(path, names[0] if windows else None)

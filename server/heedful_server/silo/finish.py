@@ -19,9 +19,9 @@ from heedful_export.data.rows import Row
 from heedful_export.training.corpus import Example, gather
 from heedful_export.training.finish import add_warnings
 from heedful_export.training.recipe import Recipe, Source
-from heedful_server.silo.base import Base
 from heedful_server.silo.exam import has_both, quality, read_validation
 from heedful_server.silo.learner import Learner
+from heedful_server.silo.public_model import PublicModel
 from heedful_server.silo.result import Result
 from heedful_server.silo.rows import Group, grouped, message_rows
 
@@ -29,7 +29,7 @@ Report = dict[str, tuple[Quality, Quality]]  # by head: the base's, then the res
 
 
 def finish(
-    result: Result, base: Base, out: Path, recipe: Recipe, validation: Path | None = None
+    result: Result, base: PublicModel, out: Path, recipe: Recipe, validation: Path | None = None
 ) -> Report:
     """Write a bundle whose thresholds suit the new scores, or raise and write nothing."""
     result.check(base)
@@ -56,7 +56,7 @@ def finish(
     return report
 
 
-def _public(base: Base, names: tuple[str, ...], lines: Sequence[Example]) -> list[Group]:
+def _public(base: PublicModel, names: tuple[str, ...], lines: Sequence[Example]) -> list[Group]:
     if base.is_draft:
         groups = message_rows(base, [Row(line.text, line.labels) for line in lines])
     else:
@@ -77,7 +77,7 @@ def _examine(learner: Learner, change: Floats, rows: Sequence[Group]) -> Report:
     return {name: (quality(*before[name]), quality(*after[name])) for name in learner.names}
 
 
-def _examine_others(learner: Learner, base: Base, lines: Sequence[Example]) -> Report:
+def _examine_others(learner: Learner, base: PublicModel, lines: Sequence[Example]) -> Report:
     """Training the encoder for one signal can erase what the others read from it."""
     rows = _public(base, (), lines)
     names = tuple(name for name in base.heads if name not in learner.names and has_both(rows, name))
@@ -100,7 +100,7 @@ def _refuse_if_worse(report: Report) -> None:
 
 
 def _stage(
-    base: Base, learner: Learner, heads: dict[str, Floats], work: Path, recipe: Recipe
+    base: PublicModel, learner: Learner, heads: dict[str, Floats], work: Path, recipe: Recipe
 ) -> Path:
     staged = work / "bundle"
     source = work / "draft" if base.is_draft else staged

@@ -11,14 +11,14 @@ from heedful.heads import Floats
 from heedful.learning.space import Space
 from heedful_export.encoder import Encoder, load_pretrained
 from heedful_export.training.message_heads import apply
-from heedful_server.silo.base import Base
+from heedful_server.silo.public_model import PublicModel
 from heedful_server.silo.rows import Group
 
 _SCORED_AT_ONCE = 64
 
 
 class Learner(nn.Module):
-    def __init__(self, base: Base, names: tuple[str, ...]) -> None:
+    def __init__(self, base: PublicModel, names: tuple[str, ...]) -> None:
         super().__init__()
         self.names, self.reads_windows = names, base.reads_windows(names)
         self.start = torch.from_numpy(np.array([base.heads[name] for name in names]))

@@ -9,8 +9,8 @@ import numpy as np
 
 from heedful.errors import InputError
 from heedful.heads import Floats
-from heedful_server.silo.base import Base
 from heedful_server.silo.ledger import replace_file
+from heedful_server.silo.public_model import PublicModel
 
 FORMAT = 1
 _LARGEST = 1 << 31  # bytes, unzipped: four times BERT
@@ -48,6 +48,6 @@ class Result:
             raise InputError(f"{path} is not a run's result, or is damaged") from error
         raise InputError(f"{path} has format {stored}, which is newer: upgrade heedful")
 
-    def check(self, base: Base) -> None:
+    def check(self, base: PublicModel) -> None:
         if self.base != base.id:
             raise InputError("the result was trained on another base: pass that one as the base")

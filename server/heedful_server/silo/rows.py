@@ -15,7 +15,7 @@ from heedful.text.tokeniser import PIECE, Tokeniser
 from heedful_export.data.rows import Chat, Row
 from heedful_export.training import chats
 from heedful_export.training.message_heads import pieces_of
-from heedful_server.silo.base import Base
+from heedful_server.silo.public_model import PublicModel
 
 _LONGEST = 1000  # characters of a message, so that no row can exhaust the memory
 _WINDOWS = 16  # of a conversation
@@ -45,7 +45,7 @@ def grouped(rows: Iterable[tuple[NDArray[np.generic], Labels]]) -> list[Group]:
     ]
 
 
-def message_rows(base: Base, rows: Sequence[Row]) -> list[Group]:
+def message_rows(base: PublicModel, rows: Sequence[Row]) -> list[Group]:
     """A bundle's features come from its int8 encoder, so the heads learn what a phone sees."""
     texts = (row.text[:_LONGEST] for row in rows)
     inputs: Iterator[NDArray[np.generic]]
@@ -57,7 +57,7 @@ def message_rows(base: Base, rows: Sequence[Row]) -> list[Group]:
     return grouped(zip(inputs, (row.labels for row in rows), strict=True))
 
 
-def chat_rows(base: Base, conversations: Sequence[Chat]) -> list[Group]:
+def chat_rows(base: PublicModel, conversations: Sequence[Chat]) -> list[Group]:
     """As in the grooming paper, every window has its conversation's label."""
     labelled = [chat for chat in conversations if chat.labels]
     if base.is_draft or not labelled:

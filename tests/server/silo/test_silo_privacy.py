@@ -17,9 +17,9 @@ from opacus.accountants import RDPAccountant
 from heedful.privacy.randomness import Randomness
 from heedful_export.data.rows import Row
 from heedful_server.silo import client, dp_sgd
-from heedful_server.silo.base import Base
 from heedful_server.silo.learner import Learner
 from heedful_server.silo.ledger import Declined, Ledger
+from heedful_server.silo.public_model import PublicModel
 from heedful_server.silo.rows import message_rows
 from heedful_server.silo.settings import Budget, Training
 
@@ -34,7 +34,7 @@ def by_opacus(ledger, delta=1e-6):
 
 @pytest.fixture
 def order(bundle):
-    return {"base": Base(bundle).id, "server-round": 1, "rounds": 1, "learning-rate": 0.1}
+    return {"base": PublicModel(bundle).id, "server-round": 1, "rounds": 1, "learning-rate": 0.1}
 
 
 def test_rounds_and_runs_add_up_as_opacus_counts_them(federate, silo, labelled, caplog):
@@ -133,7 +133,7 @@ def noisy_sum(monkeypatch):
     monkeypatch.setattr(torch.optim.Adam, "step", step)
 
     def of(folder, rows, noise=0.0, change=0.0, random=dp_sgd.SYSTEM, **training):
-        base = Base(folder)
+        base = PublicModel(folder)
         learner = Learner(base, ("abuse", "secrecy"))
         learner.load(np.full(learner.size, change, np.float32))
         plan = Training.read({"steps": 1, "sampling-rate": 1} | training)

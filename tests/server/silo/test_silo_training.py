@@ -14,10 +14,10 @@ from heedful_export.data.rows import Row
 from heedful_export.training.corpus import SOURCES
 from heedful_export.training.recipe import Recipe
 from heedful_server.silo import cli, launch
-from heedful_server.silo.base import Base
 from heedful_server.silo.exam import f1, merit
 from heedful_server.silo.finish import finish
 from heedful_server.silo.learner import Learner
+from heedful_server.silo.public_model import PublicModel
 from heedful_server.silo.result import Result
 from heedful_server.silo.strategy import best
 
@@ -49,7 +49,11 @@ def build(tmp_path, recipe, monkeypatch):
 
     def run(result, base, validation=None):
         finish(
-            Result.read(result), Base(base), tmp_path / "new", Recipe.read(str(recipe)), validation
+            Result.read(result),
+            PublicModel(base),
+            tmp_path / "new",
+            Recipe.read(str(recipe)),
+            validation,
         )
         return tmp_path / "new"
 
@@ -61,7 +65,10 @@ def test_the_whole_encoder_learns_and_builds_into_a_bundle_that_warns(
 ):
     nodes = [silo(labelled(name), base=draft) for name in ("north", "south")]
     result = federate(nodes, base=str(draft), learning_rate=0.01)
-    learner, untrained = Learner(Base(draft), ("abuse",)), Learner(Base(draft), ("abuse",))
+    learner, untrained = (
+        Learner(PublicModel(draft), ("abuse",)),
+        Learner(PublicModel(draft), ("abuse",)),
+    )
     learner.load(Result.read(result).change)
     assert all(
         (a != b).any() for a, b in zip(learner.parameters(), untrained.parameters(), strict=True)
@@ -77,7 +84,7 @@ def test_the_whole_encoder_learns_and_builds_into_a_bundle_that_warns(
 def test_frozen_words_stay_as_they_are(federate, silo, labelled, draft):
     nodes = [silo(labelled(name, 20), base=draft) for name in ("north", "south")]
     result = federate(nodes, base=str(draft), rounds=1, steps=1, freeze_words=True)
-    learner = Learner(Base(draft), ("abuse",))
+    learner = Learner(PublicModel(draft), ("abuse",))
     words, positions = (
         learner.encoder.words.weight.clone(),
         learner.encoder.positions.weight.clone(),
@@ -179,10 +186,10 @@ def test_a_result_that_silences_a_head_is_not_built(federate, bundle, build, tmp
 
 
 def test_an_encoder_that_lost_another_signal_is_not_built(draft, build, labelled, tmp_path):
-    learner = Learner(Base(draft), ("abuse",))
+    learner = Learner(PublicModel(draft), ("abuse",))
     words = learner.encoder.words.weight.data
     words[5] = words[7]  # "secret" becomes a plain word
-    Result(Base(draft).id, ("abuse",), 1, learner.changed()).write(tmp_path / "result.npz")
+    Result(PublicModel(draft).id, ("abuse",), 1, learner.changed()).write(tmp_path / "result.npz")
     with pytest.raises(BundleError, match="worse than its base on secrecy"):
         build(tmp_path / "result.npz", draft, labelled("validation", 100))
 
@@ -191,7 +198,7 @@ def test_a_stored_result_opens_and_fits_only_its_own_base(bundle):
     result = Result.read(Path(__file__).with_name("result-1.npz"))
     assert (result.names, result.rounds, result.change.tolist()) == (("abuse",), 5, [0.5, -1])
     with pytest.raises(InputError, match="another base"):
-        result.check(Base(bundle))
+        result.check(PublicModel(bundle))
 
 
 def test_a_newer_or_damaged_result_is_refused(tmp_path):

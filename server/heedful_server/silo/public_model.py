@@ -15,7 +15,7 @@ from heedful_export.data.rows import digest
 WEIGHTS = "model.safetensors"
 
 
-class Base:
+class PublicModel:
     """A bundle, whose heads are trained, or a training draft, whose float32 encoder is too."""
 
     def __init__(self, source: str | Path | None = None) -> None:
