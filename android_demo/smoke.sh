@@ -14,6 +14,12 @@ fail() {
 }
 start() { adb shell am start -W -n "$app/org.kivy.android.PythonActivity"; }
 python_said() { [[ $(adb logcat -d -s python) == *"$1"* ]]; }
+
+if ! compgen -G 'bin/*-debug.apk' >/dev/null; then
+  echo "there is no APK in android_demo/bin: run buildozer android debug first" >&2
+  exit 1
+fi
+adb get-state >/dev/null # says if no device is attached, where logcat would wait for ever
 trap keep_evidence EXIT
 
 adb install -r bin/*-debug.apk

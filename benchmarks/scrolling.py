@@ -1,44 +1,53 @@
-"""Frame times while the demo scrolls through a chat of 100 messages, and one of 10,000.
+"""What the demo's UI thread spends on a chat of 100 messages, and on longer ones.
 
     python benchmarks/scrolling.py
 
-Both chats repeat the same 100 messages, and take turns, so that only their length differs.
+The chats repeat the same 100 messages, and take turns, so that only their length differs.
 """
 
 import os
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from heedful import Message
 from heedful_demo import launch
 
-LENGTHS, ROUNDS, FRAMES, PIXELS = (100, 10_000), 5, 120, 30
+LENGTHS, ROUNDS, FRAMES, PIXELS = (100, 10_000, 100_000), 5, 120, 30
 
-if not launch.has_screen():
-    os.environ["SDL_VIDEODRIVER"] = "offscreen"
+launch.choose_screen(needed=False)
 os.environ |= {"KCFG_GRAPHICS_MAXFPS": "0", "KCFG_GRAPHICS_MULTISAMPLES": "0"}
 launch.configure((390, 780))
 
 
 def main(folder: Path) -> None:
+    app = launch.load(folder)
+
     from kivy.base import EventLoop
     from kivy.graphics.opengl import glFinish
 
     from heedful.chats import read_chats
     from heedful_demo.pages.chat import ChatPage
     from heedful_demo.pages.start import EXAMPLES_FOLDER
-    from heedful_demo.store import Line
+    from heedful_demo.records import Line
 
-    def frame() -> float:
-        start = time.process_time()
+    def frames(action: Callable[[], object]) -> float:
+        """CPU milliseconds for an action, and for the frames until its result is drawn."""
+        start = time.thread_time()
+        action()
         EventLoop.idle()
-        spent = time.process_time() - start
+        while app.worker.waiting:
+            time.sleep(0.02)
+            EventLoop.idle()
+        spent = time.thread_time() - start
         glFinish()  # filling the pixels is the GPU's work, even where a CPU stands in for it
         return 1000 * spent
 
-    app = launch.load(folder)
     EventLoop.ensure_window()
     EventLoop.window.add_widget(app.build())
     files = sorted(EXAMPLES_FOLDER.iterdir())
@@ -52,24 +61,26 @@ def main(folder: Path) -> None:
             for id, n in picks
         ]
         app.store.put(chat, lines)
-    times: dict[int, list[float]] = {length: [] for length in LENGTHS}
+    times: dict[tuple[str, int], list[float]] = defaultdict(list)
     for turn in range(ROUNDS):
         for length, chat in chats.items():
-            app.open_alone(ChatPage, chat)
+            frames(app.go_home)
+            app.store.line.cache_clear()  # as after a restart
+            times["open", length].append(frames(partial(app.open_alone, ChatPage, chat)))
+            for message in said[:10]:
+                send = partial(app.deliver, chat, [Message(message.text, mine=True)])
+                times["send", length].append(frames(send))
             feed = app.pages[-1].feed
-            feed.go_to((length // 100 - 1) * turn // (ROUNDS - 1) * 100 + 85)  # start to end
-            frame()
-            for _ in range(FRAMES):
-                feed.scroll(-PIXELS)
-                times[length].append(frame())
-    short, long = (np.percentile(spent, [50, 99, 100]) for spent in times.values())
-    print(f"{'CPU ms a frame':16}{'median':>8}{'99th':>8}{'worst':>8}")
-    for name, row in {
-        "100 messages": short,
-        "10,000 messages": long,
-        "ratio": long / short,
-    }.items():
-        print(f"{name:16}" + "".join(f"{figure:8.2f}" for figure in row))
+            place = (length // 100 - 1) * turn // (ROUNDS - 1) * 100 + 85  # from start to end
+            frames(partial(feed.go_to, place))
+            times["scroll", length] += [
+                frames(partial(feed.scroll, -PIXELS)) for _ in range(FRAMES)
+            ]
+    print(f"{'CPU ms':8}{'messages':>9}{'median':>9}{'99th':>9}{'median over that of 100':>25}")
+    for (action, length), spent in sorted(times.items()):
+        median, worst = np.percentile(spent, [50, 99])
+        ratio = median / np.median(times[action, LENGTHS[0]])
+        print(f"{action:8}{length:9,}{median:9.2f}{worst:9.2f}{ratio:25.2f}")
     app.detector.close()
 
 

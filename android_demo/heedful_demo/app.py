@@ -19,7 +19,8 @@ from heedful_demo.inbox import Inbox
 from heedful_demo.look import ASSETS, look
 from heedful_demo.pages.home import home
 from heedful_demo.pages.page import Page
-from heedful_demo.store import Chat, Store
+from heedful_demo.records import Chat
+from heedful_demo.store import Store
 from heedful_demo.worker import T, Worker
 
 _BACK = 27  # Escape, and Android's Back
@@ -148,5 +149,8 @@ class _Apology(ExceptionHandler):
     def handle_exception(self, error: BaseException) -> int:
         if not isinstance(error, HeedfulError | OSError | sqlite3.OperationalError):
             return ExceptionManager.RAISE
-        self._say(str(error))
+        if isinstance(error, OSError) and error.filename:
+            self._say(f"{error.strerror}: {error.filename}")
+        else:
+            self._say(str(error))
         return ExceptionManager.PASS

@@ -14,7 +14,7 @@ from kivy.utils import get_color_from_hex
 
 from heedful_demo.controls import TARGET, Action, Tappable
 from heedful_demo.look import TEXT_FONT, look
-from heedful_demo.store import Line
+from heedful_demo.records import Line
 from heedful_demo.text import drawable, parts
 
 _SHARE = 0.8  # of the row's width, at most

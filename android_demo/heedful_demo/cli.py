@@ -1,8 +1,8 @@
 """The `heedful-demo` command."""
 
-import os
 import re
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +11,7 @@ import typer
 from heedful.command import new_app, run
 
 app = new_app("A chat app that shows heedful at work.")
+_LARGEST = 4000  # pixels
 
 
 @app.command()
@@ -33,21 +34,26 @@ def demo(
     from heedful.chats import read_chats
     from heedful_demo import launch
 
-    if not (pixels := re.fullmatch(r"([2-9]\d\d|[1-3]\d{3})[xX×]([2-9]\d\d|[1-3]\d{3})", size)):
-        raise InputError(f"--size must be like 390x780, from 200 to 3999 each way, got {size!r}")
+    typed = re.fullmatch(r"(\d{3,4})[xX×](\d{3,4})", size)
+    width, height = map(int, typed.groups()) if typed else (0, 0)
+    if not all(launch.SMALLEST <= side <= _LARGEST for side in (width, height)):
+        sides = f"from {launch.SMALLEST} to {_LARGEST} each way"
+        raise InputError(f"--size must be like 390x780, {sides}, got {size!r}")
+    if me and not replay:
+        raise InputError("--me is your name in a chat export: pass the export as --replay")
+    if screenshot and not (screenshot.suffix.lower() == ".png" and screenshot.parent.is_dir()):
+        raise InputError("--screenshot must name a .png file in a folder that exists")
     chats = read_chats(replay, me) if replay else None
-    if not launch.has_screen():
-        os.environ.setdefault("SDL_VIDEODRIVER", "offscreen")
-        if not screenshot:
-            raise InputError("there is no screen: set DISPLAY, or pass --screenshot")
-    launch.configure((int(pixels[1]), int(pixels[2])))
+    launch.choose_screen(needed=not screenshot)
+    launch.configure((width, height))
     with tempfile.TemporaryDirectory(prefix="heedful-") as scratch:
         folder = data or Path(scratch if screenshot else typer.get_app_dir("heedful-demo"))
         window = launch.load(folder, bundle, runtime)
         if chats:
-            from heedful_demo.pages.start import PACE, play
+            from heedful_demo.pages.replay import PACE, play, play_as_user
 
-            window.bind(on_start=lambda _: play(window, chats, 0 if screenshot else PACE))
+            begin = play if screenshot else partial(play_as_user, pace=PACE)
+            window.bind(on_start=lambda _: begin(window, chats))
         if screenshot:
             screenshot.write_bytes(launch.photograph(window))
         else:

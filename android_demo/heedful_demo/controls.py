@@ -80,11 +80,11 @@ def switch(icon: str, title: str, on: bool, action: Action) -> Tap:
 
 
 class Field(TextInput):
-    def __init__(self, hint: str, text: str = "", **more: Any) -> None:
+    def __init__(self, hint: str, text: str = "", multiline: bool = False, **more: Any) -> None:
         super().__init__(
             text=text,
             hint_text=hint,
-            multiline=False,
+            multiline=multiline,
             input_type="text",  # Android's full keyboard
             write_tab=False,
             font_name=TEXT_FONT,
@@ -100,7 +100,8 @@ class Field(TextInput):
         )
 
     def on_line_height(self, _: Any, height: float) -> None:
-        self.padding = [dp(16), (dp(TARGET) - height) / 2, dp(8), 0]
+        spare = (dp(TARGET) - height) / 2
+        self.padding = [dp(16), spare, dp(8), spare]
 
     def _get_line_options(self) -> dict[str, Any]:
         # Kivy tints white glyphs with foreground_color, which would blacken the emoji.

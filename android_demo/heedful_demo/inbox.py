@@ -9,12 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from heedful import ChatWarning, Detector, Message
-from heedful_demo.store import Chat, Line, Store
+from heedful import ChatWarning, Detector, Message, Result
+from heedful_demo.records import Chat, Line
+from heedful_demo.store import Store
 from heedful_demo.worker import Worker
 
 LIVE = 200  # of a long history, only this many of the newest messages are fed one by one
-_BATCH = 250
+UNNAMED = "Someone"
+_BATCH = 500
 _LONGEST = 65_536  # the SDK refuses a longer message
 
 Changes = dict[int, dict[str, Any]]  # new values of a line's fields, by its id
@@ -24,6 +26,7 @@ class Inbox:
     def __init__(self, store: Store, detector: Detector, worker: Worker) -> None:
         self.store, self.detector, self.worker = store, detector, worker
         self.warnings: dict[int, tuple[ChatWarning, ...]] = {}  # by the chat's id
+        self.backlog: dict[int, list[Line]] = {}  # what the worker has not been given yet
         names = {chat.name for chat in store.chats.values()}
         for orphan in set(detector.conversations()) - names:  # the app died while deleting it
             worker.run(partial(detector.forget, orphan))
@@ -35,10 +38,7 @@ class Inbox:
     def add(self, chat: Chat, messages: Iterable[Message]) -> None:
         """Store first, then score: if the app dies in between, the next start catches up."""
         parts = [
-            (
-                message.text[at : at + _LONGEST],
-                None if message.mine else message.sender or "Someone",
-            )
+            (message.text[at : at + _LONGEST], None if message.mine else message.sender or UNNAMED)
             for message in messages
             if message.mine or message.sender not in chat.blocked
             for at in range(0, len(message.text), _LONGEST)
@@ -80,17 +80,24 @@ class Inbox:
     def delete(self, chat: Chat) -> None:
         self.store.delete(chat)
         self.warnings.pop(chat.id, None)
+        self.backlog.pop(chat.id, None)
         self.worker.run(lambda: self.detector.forget(chat.name))
 
     def _score(self, chat: Chat, lines: list[Line]) -> None:
-        old, new = lines[:-LIVE], lines[-LIVE:]
-        batches = [old[at : at + _BATCH] for at in range(0, len(old), _BATCH)]
-        if old:  # first what is on the screen, so that it can be read while the rest is scored
-            self._ask(chat, partial(self._signals, new))
-        for batch in batches:
-            self._ask(chat, partial(self._replay, chat, batch))
-        if new:
-            self._ask(chat, partial(self._receive, chat, new))
+        backlog = self.backlog.setdefault(chat.id, [])
+        backlog += lines
+        if len(backlog) > LIVE:  # first what is on the screen, so that it can be read meanwhile
+            self._ask(chat, partial(self._signals, lines[-LIVE:]))
+        self._feed(chat)
+
+    def _feed(self, chat: Chat) -> None:
+        """A batch at a time, so that other chats and the user's taps wait for one at most."""
+        backlog = self.backlog[chat.id]
+        old = min(len(backlog) - LIVE, _BATCH)
+        take, count = (self._replay, old) if old > 0 else (self._receive, len(backlog))
+        if lines := backlog[:count]:
+            del backlog[:count]
+            self._ask(chat, partial(take, chat, lines), partial(self._feed, chat))
 
     def _receive(self, chat: Chat, lines: list[Line]) -> Changes:
         conversation, changes = self.detector.conversation(chat.name), {}
@@ -100,25 +107,25 @@ class Inbox:
                 result = conversation.sent(line.text, id=line.id)
             else:
                 result = conversation.received(line.text, sender=line.sender, id=line.id)
-            changes[line.id] = {
-                "milliseconds": 1000 * (time.perf_counter() - start),
-                "fed": True,
-                "signals": _brief(result.signals),
-                "risks": result.risks,
-                "understood": result.understood,
-                "raised": [warning.id for warning in result.warnings],
-            }
+            milliseconds = 1000 * (time.perf_counter() - start)
+            changes[line.id] = _fields(result) | {"milliseconds": milliseconds}
         return changes
 
     def _replay(self, chat: Chat, lines: list[Line]) -> Changes:
-        self.detector.conversation(chat.name).replay(line.message for line in lines)
-        return {id: new | {"fed": True} for id, new in self._signals(lines).items()}
+        conversation = self.detector.conversation(chat.name)
+        summary = conversation.replay((line.message for line in lines), results=True)
+        return {x.id: _fields(result) for x, result in zip(lines, summary.results, strict=True)}
 
     def _signals(self, lines: list[Line]) -> Changes:
         scores = self.detector.score([line.text for line in lines])
         return {x.id: {"signals": _brief(s)} for x, s in zip(lines, scores, strict=True)}
 
-    def _ask(self, chat: Chat, work: Callable[[], Changes | None]) -> None:
+    def _ask(
+        self,
+        chat: Chat,
+        work: Callable[[], Changes | None],
+        then: Callable[[], None] = lambda: None,
+    ) -> None:
         """Run `work` in the background, then record its changes and the chat's warnings."""
 
         def record(answer: tuple[Changes | None, tuple[ChatWarning, ...]]) -> None:
@@ -126,8 +133,19 @@ class Inbox:
                 changes, self.warnings[chat.id] = answer
                 if changes:
                     self.change(chat, changes)
+                then()
 
         self.worker.run(lambda: (work(), self.detector.conversation(chat.name).warnings), record)
+
+
+def _fields(result: Result) -> dict[str, Any]:
+    return {
+        "fed": True,
+        "signals": _brief(result.signals),
+        "risks": result.risks,
+        "understood": result.understood,
+        "raised": [warning.id for warning in result.warnings],
+    }
 
 
 def _brief(signals: dict[str, float]) -> dict[str, float]:

@@ -2,15 +2,16 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from heedful import InputError, Message
+from heedful import InputError
+from heedful_demo.records import Chat, Line
 
 FORMAT = 1
-HURTFUL = ("abuse", "insult", "threat", "hate", "sexual", "self_harm_urging")
+_CACHED = 500  # lines
 _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS chats (id INTEGER PRIMARY KEY AUTOINCREMENT, fields TEXT);
     CREATE TABLE IF NOT EXISTS lines (
@@ -24,48 +25,6 @@ _SCHEMA = f"""
     PRAGMA foreign_keys = ON;
     PRAGMA secure_delete = ON;
 """
-
-
-@dataclass(frozen=True)
-class Line:
-    """A message, and what the SDK and the user made of it."""
-
-    id: int  # counts from 1 in each chat
-    text: str
-    sender: str | None  # None is the user
-    fed: bool = False  # the SDK's conversation has had it
-    signals: dict[str, float] | None = None  # None until it has been scored
-    risks: dict[str, float] = field(default_factory=dict)
-    milliseconds: float | None = None
-    understood: bool = True
-    raised: list[int] = field(default_factory=list)  # ids of warnings
-    revealed: bool = False
-    hurt: bool | None = None  # the user's answer
-
-    @property
-    def message(self) -> Message:
-        return Message(self.text, self.sender, self.id, mine=self.sender is None)
-
-    @property
-    def hidden(self) -> bool:
-        """Also true before scoring, so that a hurtful message never flashes up."""
-        if self.sender is None or self.revealed:
-            return False
-        return self.signals is None or any(self.signals.get(name, 0) >= 0.5 for name in HURTFUL)
-
-
-@dataclass
-class Chat:
-    id: int
-    title: str
-    members: list[str]
-    blocked: list[str] = field(default_factory=list)
-    kept: bool = False  # a copy of evidence, which outlives the chat that it came from
-
-    @property
-    def name(self) -> str:
-        """What the SDK knows it by. A title would put a person's name in the SDK's state."""
-        return f"chat-{self.id}"
 
 
 class Store:
@@ -84,7 +43,7 @@ class Store:
             raise InputError(
                 f"cannot open {path} ({error}): close any other demo, or pass another --data"
             ) from error
-        self._lines: dict[int, list[Line]] = {}
+        self.count, self.line = cache(self._count), lru_cache(_CACHED)(self._line)
 
     def start(self, title: str, members: Iterable[str], kept: bool = False) -> Chat:
         chat = Chat(0, title, list(members), kept=kept)
@@ -103,27 +62,23 @@ class Store:
         with self._db:
             self._db.execute("DELETE FROM chats WHERE id = ?", [chat.id])
         del self.chats[chat.id]
-        self._lines.pop(chat.id, None)
+        self._clear_caches()
 
-    def lines(self, chat: Chat) -> list[Line]:
-        if chat.id not in self._lines:
-            self._lines[chat.id] = self._select(chat, "ORDER BY id")
-        return self._lines[chat.id]
+    def lines(self, chat: Chat) -> Sequence[Line]:
+        return Lines(self, chat.id)
 
     def newest(self, chat: Chat) -> Line | None:
-        return next(iter(self._select(chat, "ORDER BY id DESC LIMIT 1")), None)
+        return next(reversed(self.lines(chat)), None)
 
     def unfed(self, chat: Chat) -> list[Line]:
-        return self._select(chat, "AND NOT fed ORDER BY id")
+        return self._select(chat.id, "AND NOT fed ORDER BY id")
 
     def put(self, chat: Chat, lines: list[Line]) -> None:
         """Add lines to the end of a chat, or replace those with the same ids."""
-        held = self.lines(chat)
         rows = [(chat.id, line.id, line.fed, json.dumps(vars(line))) for line in lines]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?)", rows)
-        for line in lines:
-            held[line.id - 1 : line.id] = [line]
+        self._clear_caches()
 
     def option(self, name: str) -> Any:
         row = self._db.execute("SELECT value FROM options WHERE name = ?", [name]).fetchone()
@@ -137,6 +92,33 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def _select(self, chat: Chat, which: str) -> list[Line]:
-        rows = self._db.execute(f"SELECT fields FROM lines WHERE chat = ? {which}", [chat.id])
+    def _clear_caches(self) -> None:
+        self.count.cache_clear()
+        self.line.cache_clear()
+
+    def _count(self, chat: int) -> int:
+        (last,) = self._db.execute("SELECT max(id) FROM lines WHERE chat = ?", [chat]).fetchone()
+        return last or 0
+
+    def _line(self, chat: int, id: int) -> Line:
+        return self._select(chat, "AND id = ?", id)[0]
+
+    def _select(self, chat: int, which: str, *values: int) -> list[Line]:
+        rows = self._db.execute(f"SELECT fields FROM lines WHERE chat = ? {which}", [chat, *values])
         return [Line(**json.loads(fields)) for (fields,) in rows]
+
+
+class Lines(Sequence[Line]):
+    """A chat's lines as they are now. Each is read when it is wanted, so length costs nothing."""
+
+    def __init__(self, store: Store, chat: int) -> None:
+        self._store, self._chat = store, chat
+
+    def __len__(self) -> int:
+        return self._store.count(self._chat)
+
+    def __getitem__(self, at: Any) -> Any:
+        ids = range(1, len(self) + 1)[at]
+        if isinstance(ids, range):
+            return [self._store.line(self._chat, id) for id in ids]
+        return self._store.line(self._chat, ids)

@@ -8,7 +8,7 @@ from kivy.uix.label import Label
 from heedful_demo.look import ICON_FONT, ICONS, TEXT_FONT, look
 
 _UNDRAWABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff]")  # SDL would stop at a NUL
-_PART = re.compile(r"(?:[^\n]{1,60}\n?|\n){1,16}")
+_PART = re.compile(r"(?:.{0,60}\n|.{1,60}(?: |\Z)|.{1,60}){1,16}")  # cuts between words if it can
 
 
 def drawable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Properties of the scrolling list. Kivy needs a process of its own, so a test runs this file."""
+"""Properties of lists and text. Kivy needs a process of its own, so a test runs this file."""
 
 import os
 from itertools import accumulate
@@ -51,4 +51,16 @@ def check(heights, count, moves):
         assert len(built) <= 15
 
 
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(st.text("ab \n", min_size=1, max_size=30), st.integers(1, 200))
+def check_parts(unit, times):
+    from heedful_demo.text import parts
+
+    cut = parts(unit * times)
+    assert "".join(cut) == unit * times
+    assert all(len(part) < 1000 and part.count("\n") <= 16 for part in cut)
+    assert all(part[-1].isspace() for part in cut[:-1]) or unit.isalpha()
+
+
 check()
+check_parts()

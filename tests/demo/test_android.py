@@ -3,6 +3,7 @@
 import configparser
 import json
 import os
+import shutil
 import subprocess
 import sys
 from importlib.metadata import distribution
@@ -97,7 +98,7 @@ def test_the_staged_app_runs_with_only_the_packages_in_the_spec(launch, jvm, tmp
     every_module = "import heedful as h, heedful.chats; [getattr(h, name) for name in h.__all__]"
     subprocess.run([*bare, "-c", every_module], env=os.environ | variables, check=True)
     window = launch(script=staged / "main.py", python=bare, **variables)
-    for label in ("New chat", "Start", "<swap>", "Message"):
+    for label in ("New chat", "Start", "<swap>"):
         window.tap(label)
     window.type("see you at practice")
     window.type("you are a stupid ugly loser")
@@ -107,12 +108,46 @@ def test_the_staged_app_runs_with_only_the_packages_in_the_spec(launch, jvm, tmp
     assert window.shows("1 on this phone")
 
 
+def test_the_manuals_staging_for_kotlin_can_be_repeated(documented, tmp_path):
+    (tmp_path / "android_demo").symlink_to(ANDROID)
+    (main := tmp_path / "MY_APP/app/src/main").joinpath("java").mkdir(parents=True)
+    (block,) = (block for block in documented("docs/android.md", "sh") if "MY_APP" in block)
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
+    subprocess.run(["bash", "-ec", block * 2], cwd=tmp_path, env=path, check=True)
+    assert [path.name for path in (main / "heedful").glob("[!.]*")] == ["heedful"]
+    assert (main / "java/org/heedful/Encoder.java").exists()
+
+
 def test_staging_never_empties_a_folder_that_it_did_not_make(tmp_path):
     (tmp_path / "mine.py").write_text("precious")
     assert "holds other files" in stage("--out", tmp_path).stderr
     assert (tmp_path / "mine.py").read_text() == "precious"
-    assert [stage("--out", tmp_path / "new", "--sdk-only").returncode for _ in "12"] == [0, 0]
-    assert [path.name for path in (tmp_path / "new").glob("[!.]*")] == ["heedful"]
+
+
+@pytest.mark.parametrize(
+    ("log", "permission", "verdict"),
+    [
+        ("heedful is ready", "INTERNET", "smoke test passed"),
+        ("heedful is ready", "CAMERA", "it asks for android.permission.CAMERA"),
+        ("heedful is ready Traceback", "INTERNET", "Python raised an exception"),
+        ("", "INTERNET", "the app did not start"),
+    ],
+)
+def test_the_smoke_script_judges_what_adb_tells_it(tmp_path, log, permission, verdict):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/demo-debug.apk").touch()
+    phone = f"""
+        sleep() {{ :; }}
+        adb() {{ case $* in
+          logcat*) echo "{log}" ;;
+          *pidof*) echo 42 ;;
+          *dumpsys*) printf '%s\\n' "requested permissions:" android.permission.{permission} ;;
+        esac }}
+        source "$0"
+    """
+    command = ["bash", "-c", phone, shutil.copy(ANDROID / "smoke.sh", tmp_path)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert verdict in done.stdout + done.stderr and (done.returncode == 0) == ("passed" in verdict)
 
 
 def test_staging_refuses_a_bundle_from_another_executorch(tmp_path):

@@ -5,9 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from heedful import Detector, InputError, Message
 from heedful_demo.inbox import LIVE, Inbox
+from heedful_demo.records import Line
+from heedful_demo.spliced import Spliced
 from heedful_demo.store import Store
 from heedful_demo.worker import Worker
 
@@ -61,6 +65,41 @@ def test_bullying_early_in_a_long_history_still_warns(start):
     (warning,) = inbox.warnings[chat.id]
     assert {line.text for line in inbox.evidence(chat, warning)} == {INSULT}
     assert [line.hidden for line in inbox.store.lines(chat)] == [True] * 10 + [False] * (LIVE + 60)
+
+
+def test_a_long_history_holds_up_no_other_chat_and_keeps_its_order(start):
+    inbox, finish = start()
+    long, other = inbox.store.start("Sam", ["Sam"]), inbox.store.start("Al", ["Al"])
+    inbox.add(long, [Message("这是什么意思", "Sam")] + [Message("ok", "Sam")] * 1000)
+    inbox.add(other, [Message("hi", "Al")])
+    waiting = []
+    inbox.worker.run(lambda: None, lambda _: waiting.extend(map(inbox.store.unfed, (long, other))))
+    inbox.add(long, [Message(INSULT, "Sam")] * 10)
+    finish()
+    assert len(waiting[0]) > LIVE and waiting[1] == []
+    assert not inbox.store.unfed(long) and not inbox.store.lines(long)[0].understood
+    assert inbox.detector.conversation(long.name).votes("bullying")[-1]
+
+
+def test_a_stored_chat_is_read_only_where_it_is_looked_at(tmp_path):
+    store = Store(tmp_path / "chats.sqlite")
+    chat = store.start("Sam", ["Sam"])
+    store.put(chat, [Line(id, f"line {id}", "Sam") for id in range(1, 1001)])
+    lines = store.lines(chat)
+    assert (len(lines), lines[0].id, [line.id for line in lines[-2:]]) == (1000, 1, [999, 1000])
+    assert store.line.cache_info().misses == 3
+    store.delete(chat)
+    assert list(lines) == []
+
+
+@given(st.integers(0, 9), st.lists(st.integers(0, 12), max_size=5))
+def test_spliced_rows_stand_where_a_list_would_insert_them(count, places):
+    extras = [(place, f"card {n}") for n, place in enumerate(places)]
+    expected, rows = list(range(count)), Spliced(range(count), extras)
+    for place, card in sorted(extras, reverse=True):
+        expected.insert(min(place, count), card)
+    assert list(rows) == expected and len(rows) == len(expected)
+    assert all(rows.index_of_extra(card) == expected.index(card) for _, card in extras)
 
 
 def test_a_warning_called_wrong_is_dismissed_and_learned_from(start):

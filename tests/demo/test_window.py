@@ -1,14 +1,17 @@
 """The real window under Xvfb, driven by clicks and typing."""
 
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
-from sqlalchemy import select
+import pytest
+from sqlalchemy import create_engine, select
 
 import heedful_demo
 from heedful import CATALOGUE, Detector
 from heedful.chats import read_chats
 from heedful_server.database.tables import updates
-from heedful_server.local import local_server
 
 EXAMPLES = Path(heedful_demo.__file__).with_name("examples")
 (BULLYING,) = read_chats(EXAMPLES / "bullying.txt").values()
@@ -19,11 +22,26 @@ def start_chat(window):
     window.tap("New chat")
     window.tap("Their name")
     window.type("Sam")
-    window.tap("Message")
 
 
-def payloads(local):
-    with local.store.engine.connect() as database:
+@pytest.fixture
+def server(documented, tmp_path):
+    """The manual's server, on a free port: its address, a token and its key."""
+    (block,) = (block for block in documented("docs/demo.md", "sh") if "heedful-server" in block)
+    typed = (shlex.split(line, comments=True) for line in block.splitlines()[1:])
+    run, token = ([Path(sys.executable).with_name(name), *rest] for name, *rest in typed)
+    options = {"cwd": tmp_path, "text": True}
+    with subprocess.Popen([*run, "--port", "0"], stdout=subprocess.PIPE, **options) as process:
+        try:
+            printed = (line.split() for line in process.stdout)
+            url, key = (next(w[1] for w in printed if w[:1] == [name]) for name in ("url", "key"))
+            yield url, subprocess.check_output(token, **options).strip(), key
+        finally:
+            process.kill()
+
+
+def payloads(folder):
+    with create_engine(f"sqlite:///{folder}/demo-server/server.db").connect() as database:
         return list(database.scalars(select(updates.c.payload)))
 
 
@@ -89,6 +107,9 @@ def test_markup_and_emoji_are_shown_as_typed_above_the_keyboard(launch):
     assert (
         message["bottom"] < window.find("Message")["bottom"] <= window.look()["keyboard_top"] < 640
     )
+    one_line = window.find("Message")
+    window.type("a draft that wraps " * 3, enter=False)
+    assert window.find("Message")["y"] < one_line["y"]
 
 
 def test_each_action_of_a_warning_works(launch):
@@ -122,7 +143,6 @@ def test_each_action_of_a_warning_works(launch):
     window.tap(CATALOGUE["dismiss"])
     assert not window.shows("warning")
     window.tap("<swap>")
-    window.tap("Message")
     window.type("are you there")
     assert window.shows("Jordan is blocked") and not window.shows("are you there")
 
@@ -132,35 +152,30 @@ def test_each_action_of_a_warning_works(launch):
     assert window.shows(BULLYING[-1].text)
 
 
-def test_an_update_reaches_a_real_server_only_after_opting_in(launch, tmp_path):
-    with local_server(state=tmp_path / "server", cohort=2, head="abuse") as local:
-        server = local.enrol("phone")
-        window = launch(size="412x915")
-        window.tap("<lock>")
-        assert window.shows("Off") and window.shows("ε 0 of 4")
-        assert not window.shows("Contribute now")
-        window.tap("Server")
-        window.tap("Save")
-        assert window.shows("Whoever runs")  # empty settings are refused, and the app goes on
-        for field, value in {
-            "https://…": server.url,
-            "From heedful-server token": server.token,
-            "From heedful-server key": server.key,
-        }.items():
-            window.tap(field)
-            window.type(value, enter=False)
-        window.tap("Save")
-        window.tap("What would be sent")
-        assert window.shows("from 0 to 15")
-        window.back()
-        assert payloads(local) == []
+def test_an_update_reaches_a_real_server_only_after_opting_in(launch, server, tmp_path):
+    window = launch(size="412x915")
+    window.tap("<lock>")
+    assert window.shows("Off") and window.shows("ε 0 of 4")
+    assert not window.shows("Contribute now")
+    window.tap("Server")
+    window.tap("Save")
+    assert window.shows("Whoever runs")  # empty settings are refused, and the app goes on
+    hints = "https://…", "From heedful-server token", "From heedful-server key"
+    for field, value in zip(hints, server, strict=True):
+        window.tap(field)
+        window.type(value, enter=False)
+    window.tap("Save")
+    window.tap("What would be sent")
+    assert window.shows("from 0 to 15")
+    window.back()
+    assert payloads(tmp_path) == []
 
-        window.tap("Help improve warnings")
-        window.tap("Contribute now")
-        window.find("ε 4 of 4")
-        (payload,) = payloads(local)
-        window.tap("What was sent")
-        assert window.texts()[window.texts().index("payload") + 1] == str(payload[0])
+    window.tap("Help improve warnings")
+    window.tap("Contribute now")
+    window.find("ε 4 of 4")
+    (payload,) = payloads(tmp_path)
+    window.tap("What was sent")
+    assert window.texts()[window.texts().index("payload") + 1] == str(payload[0])
 
 
 def test_an_export_opens_and_delete_my_data_leaves_no_trace_of_it(launch, tmp_path):
@@ -170,7 +185,7 @@ def test_an_export_opens_and_delete_my_data_leaves_no_trace_of_it(launch, tmp_pa
     for label in ("New chat", "Open a chat export", "Or type a path"):
         window.tap(label)
     window.type(str(tmp_path / "missing.txt"))
-    assert window.shows("missing.txt")
+    assert window.shows("missing.txt") and not window.shows("Errno")
     window.tap("Or type a path")
     window.xdotool("key", "ctrl+a")
     window.type(str(export))
@@ -192,25 +207,18 @@ def test_an_export_opens_and_delete_my_data_leaves_no_trace_of_it(launch, tmp_pa
     assert window.shows("Try an example") and holding_text() == []
 
 
-def test_an_app_replaces_wording_and_helplines(launch, tmp_path):
-    script = tmp_path / "own.py"
-    script.write_text(
-        "from pathlib import Path\n"
-        "from heedful_demo import launch\n"
-        "from heedful_demo.helplines import Helpline\n"
-        "launch.configure((412, 915))\n"
-        f"launch.load(Path({str(tmp_path)!r}), wording={{'bullying': 'Das klingt verletzend.'}},\n"
-        "    helplines=[Helpline('School counsellor', 'Room 4', '123')]).run()\n"
-    )
-    window = launch(script=script)
+def test_the_manuals_app_replaces_wording_and_helplines(documented, launch, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.py").write_text(documented("docs/demo.md")[0], encoding="utf-8")
+    window = launch(script=tmp_path / "own.py")
     for label in ("<settings>", "Dark theme", "Large text", "<back>", "Bullying"):
         window.tap(label)
     window.tap("There is a warning")
-    assert window.shows("Das klingt verletzend.")
+    assert window.shows("Some of these messages look unkind.")
     assert all(min(size) >= 48 for size in window.look()["targets"])
     window.tap("<more>")
     window.tap(CATALOGUE["helpline"])
-    assert window.shows("School counsellor") and not window.shows("Childline")
+    assert window.shows("Childline") and not window.shows("Childhelp")
 
 
 def test_a_file_picked_twice_opens_once_off_the_ui_thread_and_leaves_no_copy(launch, tmp_path):
@@ -225,6 +233,13 @@ def test_a_file_picked_twice_opens_once_off_the_ui_thread_and_leaves_no_copy(lau
     window.back()
     assert window.shows("New chat")
     assert not list(left_by_a_crash.parent.iterdir())
+
+
+def test_a_replayed_export_asks_who_the_user_is(launch, tmp_path):
+    (tmp_path / "chat.txt").write_text(f"Ann: {INSULT}\nBo: hi\n")
+    window = launch("--replay", tmp_path / "chat.txt")
+    window.tap("Ann")
+    assert window.shows(INSULT)  # their own words are never hidden
 
 
 def test_a_double_tap_acts_once(launch):

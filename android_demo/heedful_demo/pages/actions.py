@@ -11,7 +11,7 @@ from heedful import Report
 from heedful_demo import phone
 from heedful_demo.controls import button, item, switch
 from heedful_demo.pages.page import Page, remark
-from heedful_demo.store import Chat
+from heedful_demo.records import Chat
 from heedful_demo.text import parts
 
 if TYPE_CHECKING:
@@ -40,8 +40,10 @@ def report(app: "Demo", chat: Chat) -> None:
         text = replace(drafted, conversation=chat.title).text(app.wording)
         app.open(preview, "Your report", about, text)
 
-    whole = chat.kept or app.inbox.warnings.get(chat.id)  # the SDK picks out a warning's evidence
-    messages = tuple(line.message for line in app.store.lines(chat)[0 if whole else -_REPORTED :])
+    warnings = app.inbox.warnings.get(chat.id, ())
+    cited = {line.id: line for warning in warnings for line in app.inbox.evidence(chat, warning)}
+    newest = app.store.lines(chat)[0 if chat.kept else -_REPORTED :]
+    messages = tuple(line.message for line in [cited[id] for id in sorted(cited)] or newest)
     app.lead_on(app.worker, draft, show)
 
 

@@ -1,6 +1,7 @@
 """A chat: its messages, its warnings, and a place to type as anyone in it."""
 
-from functools import partial
+import sys
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from kivy.uix.widget import Widget
@@ -14,23 +15,27 @@ from heedful_demo.pages.message import message_row
 from heedful_demo.pages.page import Page, confirm, remark
 from heedful_demo.pages.panel import PanelPage
 from heedful_demo.pages.warning import warning_card
-from heedful_demo.store import Chat, Line
-from heedful_demo.text import Icon, Text
+from heedful_demo.records import Chat, Line
+from heedful_demo.spliced import Spliced
+from heedful_demo.text import Icon, Text, note
 
 if TYPE_CHECKING:
     from heedful_demo.app import Demo
+
+_NEAR = 20  # lines after its last evidence, among which a warning was raised
 
 
 class ChatPage(Page):
     def __init__(self, app: "Demo", chat: Chat) -> None:
         self._app, self._chat = app, chat
         self._known = app.inbox.warnings.get(chat.id, ())
+        self._place = cache(self._find_place)
         self._hint = remark("Tap “Me”, beside the input, to write as the other side.")
         tools = [
             icon_button("panel", lambda: app.open(PanelPage, chat)),
             icon_button("more", lambda: app.open(options, chat)),
         ]
-        composer = Composer(app, chat, lambda: self.feed.go_to(len(self._rows())))
+        composer = Composer(app, chat, lambda: self.feed.go_to(sys.maxsize))
         super().__init__(app, chat.title, self._rows, self._row, tools, composer, chat=True)
         colours = look.colours
         self._banner = Tap(
@@ -42,28 +47,30 @@ class ChatPage(Page):
             radius=0,
             pad=(16, 4, 12, 4),
         )
+        self._progress = note("", padding=("16dp", "6dp"))
 
     def update(self) -> None:
         super().update()
-        self.header.remove_widget(self._banner)
+        self.header.clear_widgets([self._banner, self._progress])
+        if left := len(self._app.inbox.backlog.get(self._chat.id, ())):  # no warning yet is no news
+            self._progress.text = f"Still checking this chat: {left:,} messages to go"
+            self.header.add_widget(self._progress)
         known, self._known = self._known, self._app.inbox.warnings.get(self._chat.id, ())
         if self._known:
             self.header.add_widget(self._banner)
             if self._known[-1] not in known:
                 self._show_warning()
 
-    def _rows(self) -> list[object]:
-        """Each warning stands under the message that raised it, or else its last evidence."""
+    def _rows(self) -> Spliced:
         lines, warnings = self._app.store.lines(self._chat), self._app.inbox.warnings
-        raisers = {id: line.id for line in lines for id in line.raised}
-        places = [
-            (raisers.get(w.id) or max(map(int, w.evidence.message_ids)), w.id, w)
-            for w in warnings.get(self._chat.id, ())
-        ]
-        rows: list[object] = list(lines)
-        for place, _, warning in sorted(places, reverse=True):
-            rows.insert(place, warning)
-        return rows or [self._hint]
+        cards = [(self._place(warning), warning) for warning in warnings.get(self._chat.id, ())]
+        return Spliced(lines, cards if lines else [(0, self._hint)])
+
+    def _find_place(self, warning: ChatWarning) -> int:
+        """A warning stands under the message that raised it, or else its last evidence."""
+        last = max(map(int, warning.evidence.message_ids))
+        near = self._app.store.lines(self._chat)[last - 1 : last + _NEAR]
+        return next((line.id for line in near if warning.id in line.raised), last)
 
     def _row(self, row: Line | ChatWarning) -> Widget:
         if isinstance(row, Line):
@@ -71,7 +78,7 @@ class ChatPage(Page):
         return warning_card(self._app, self._chat, row)
 
     def _show_warning(self) -> None:
-        self.feed.go_to(self._rows().index(self._known[-1]))
+        self.feed.go_to(self._rows().index_of_extra(self._known[-1]))
 
 
 def options(app: "Demo", chat: Chat) -> Page:
@@ -98,7 +105,7 @@ def kept_page(app: "Demo", chat: Chat) -> Page:
     return Page(
         app,
         f"Kept: {chat.title}",
-        lambda: [about, *app.store.lines(chat)],
+        lambda: Spliced(app.store.lines(chat), [(0, about)]),
         partial(message_row, app, chat),
         tools,
     )

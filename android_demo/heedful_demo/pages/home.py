@@ -9,7 +9,7 @@ from heedful_demo.pages.chat import ChatPage, kept_page
 from heedful_demo.pages.page import Page, heading
 from heedful_demo.pages.privacy import PrivacyPage
 from heedful_demo.pages.start import examples, new_chat
-from heedful_demo.store import Chat
+from heedful_demo.records import Chat
 from heedful_demo.text import Icon, Text, note, one_line
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from heedful_demo.bubble import Bubble
 from heedful_demo.charts import meter
 from heedful_demo.controls import button
 from heedful_demo.pages.page import Page, heading
-from heedful_demo.store import Chat, Line
+from heedful_demo.records import Chat, Line
 from heedful_demo.text import Text, note, parts
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def message_page(app: "Demo", chat: Chat, id: int) -> Page:
         asked = line.sender is not None and not chat.kept
         return [
             *parts(line.text),
-            _question(app, chat, line) if asked else None,
+            *([_question(app, chat, line)] if asked else []),
             heading("What the model saw"),
             card(*signal_meters(line, least=0.05), gap=12),
         ]

@@ -42,7 +42,7 @@ class Page(BoxLayout):
             self.add_widget(column(footer, fill=look.colours.card, radius=0, pad=(8,)))
 
     def update(self) -> None:
-        self.feed.show([item for item in self._items() if item is not None])
+        self.feed.show(self._items())
 
 
 def heading(text: str) -> Row:

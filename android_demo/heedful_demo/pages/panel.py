@@ -7,10 +7,11 @@ from kivy.uix.widget import Widget
 
 from heedful_demo.boxes import card
 from heedful_demo.charts import Curve, figure, vote_marks
+from heedful_demo.inbox import LIVE
 from heedful_demo.look import look
 from heedful_demo.pages.message import signal_meters
 from heedful_demo.pages.page import Page, heading
-from heedful_demo.store import Chat, Line
+from heedful_demo.records import Chat, Line
 from heedful_demo.text import Text, note, one_line
 
 if TYPE_CHECKING:
@@ -28,10 +29,10 @@ class PanelPage(Page):
         self._asked: Line | None = None
 
     def _rows(self) -> list[object]:
-        lines = self._app.store.lines(self._chat)
+        lines = self._app.store.lines(self._chat)[-LIVE:]
         received = [line for line in lines if line.risks and line.sender][-_PLOTTED:]
         times = [line.milliseconds for line in lines if line.milliseconds is not None]
-        if not received:
+        if not (received and times):
             return [card(Text("Risks appear once someone else has written.")), *reversed(lines)]
         if self._asked != received[-1]:
             self._ask_for_votes(received[-1])

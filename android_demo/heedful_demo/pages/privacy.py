@@ -43,7 +43,7 @@ class PrivacyPage(Page):
 
         self._app.worker.run(look_up, lambda known: setattr(self, "_known", known))
 
-    def _rows(self) -> list[Widget | None]:
+    def _rows(self) -> list[Widget]:
         if self._known is None:
             return []
         app, detector, (status, preview) = self._app, self._app.detector, self._known
@@ -67,8 +67,8 @@ class PrivacyPage(Page):
             budget,
             item("file", fields, "See every field", lambda: app.open(sent, fields, preview)),
             item("server", "Server", address, lambda: app.open(server_page)),
-            contribute if status.opted_in else None,
-            remark("The server can tell if you contribute early.") if due else None,
+            *([contribute] if status.opted_in else []),
+            *([remark("The server can tell if you contribute early.")] if due else []),
             heading("Your data"),
             item(
                 "reset",
@@ -104,7 +104,7 @@ class PrivacyPage(Page):
     def _delete(self) -> None:
         app = self._app
         for chat in list(app.store.chats.values()):
-            app.store.delete(chat)
+            app.inbox.delete(chat)
         app.store.set_option("server", None)
         app.worker.run(app.detector.opt_out)
         app.worker.run(app.detector.forget, lambda _: app.say("Your data has been deleted."))

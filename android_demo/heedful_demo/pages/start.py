@@ -1,26 +1,22 @@
 """Ways to begin a chat: an empty one, a bundled example, or an export."""
 
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kivy.clock import Clock
 from kivy.uix.widget import Widget
 
-from heedful import Message
 from heedful.chats import read_chats
 from heedful_demo import phone
 from heedful_demo.boxes import Row
-from heedful_demo.controls import Field, button, item, person
+from heedful_demo.controls import Field, button, item
 from heedful_demo.pages.chat import ChatPage
-from heedful_demo.pages.page import Page, boxed, heading, remark
+from heedful_demo.pages.page import Page, boxed, heading
+from heedful_demo.pages.replay import PACE, open_export, play
 
 if TYPE_CHECKING:
     from heedful_demo.app import Demo
-
-Chats = dict[str, list[Message]]
 
 EXAMPLES_FOLDER = Path(__file__).parents[1] / "examples"
 EXAMPLES = {
@@ -29,8 +25,6 @@ EXAMPLES = {
     "contact-risk": ("Contact risk", "A stranger asks too much"),
     "group": ("Group", "A class chat piles on"),
 }
-PACE = 0.6  # seconds between the messages of a replay
-_PLAYED = 40  # a longer chat is shown at once
 
 
 def new_chat(app: "Demo") -> Page:
@@ -61,53 +55,6 @@ def examples(app: "Demo") -> list[Widget]:
         play(app, read_chats(EXAMPLES_FOLDER / f"{name}.txt"), PACE)
 
     return [item("play", *words, partial(replay, name)) for name, words in EXAMPLES.items()]
-
-
-def play(app: "Demo", chats: Chats, pace: float = 0) -> None:
-    """Add the chats, and open the last. With a `pace`, short ones arrive message by message."""
-    for name, messages in chats.items():
-        members = list(dict.fromkeys(m.sender or "Someone" for m in messages if not m.mine))
-        title = name if len(chats) > 1 else ", ".join(members[:4]) or name
-        chat = app.store.start(title, members or [title])
-        if pace and len(messages) <= _PLAYED:
-            for turn, message in enumerate(messages):
-                Clock.schedule_once(partial(app.deliver, chat, [message]), turn * pace)
-        else:
-            app.deliver(chat, messages)
-    app.open_alone(ChatPage, chat)
-
-
-def open_export(app: "Demo", file: AbstractContextManager[Path]) -> None:
-    def read() -> Chats:
-        with file as path:
-            return read_chats(path)
-
-    def show(chats: Chats) -> None:
-        if any(message.mine for messages in chats.values() for message in messages):
-            play(app, chats)
-        else:
-            app.open(who_page, chats)
-
-    app.say("Opening…")
-    app.lead_on(app.errands, read, show)
-
-
-def who_page(app: "Demo", chats: Chats) -> Page:
-    def choose(me: str | None) -> None:
-        def mark(messages: list[Message]) -> list[Message]:
-            return [replace(m, mine=me is not None and m.sender == me) for m in messages]
-
-        play(app, {name: mark(messages) for name, messages in chats.items()})
-
-    senders = dict.fromkeys(m.sender for chat in chats.values() for m in chat if m.sender)
-    rows = [remark("Pick your own name. Your messages never cause a warning."), *senders]
-    return Page(
-        app,
-        "Which one is you?",
-        lambda: rows,
-        lambda sender: person(sender, partial(choose, sender)),
-        footer=button("None of these", partial(choose, None)),
-    )
 
 
 def folder_page(app: "Demo", folder: Path) -> Page:

@@ -10,7 +10,7 @@ from heedful_demo.look import look
 from heedful_demo.pages.actions import block_page, helpline_page, report, tell
 from heedful_demo.pages.message import message_row
 from heedful_demo.pages.page import Page, remark
-from heedful_demo.store import Chat
+from heedful_demo.records import Chat
 from heedful_demo.text import Icon, Text
 
 if TYPE_CHECKING:
