@@ -11,9 +11,10 @@ from scipy.stats import norm
 from heedful import WholeDevice
 from heedful.model import Model
 from heedful_export.data import suites
-from heedful_research.simulation.dealing import Messages, deal
+from heedful_research.simulation.dealing import deal
 from heedful_research.simulation.fleet import run_fleet, train_centrally
 from heedful_research.simulation.forecast import Fleet, forecast
+from heedful_research.simulation.messages import Messages
 from heedful_server.rounds import STRATEGIES, Training
 
 CENTRAL = "No privacy, trained centrally"

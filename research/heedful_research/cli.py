@@ -1,5 +1,7 @@
 """The `heedful-research` command."""
 
+import sys
+
 from heedful.command import new_app, run
 from heedful_research.cyberbullying.command import cyberbullying
 from heedful_research.grooming.command import grooming
@@ -12,4 +14,4 @@ app.command()(cyberbullying)
 
 
 def main() -> None:
-    run(app, extra="research")
+    run(app, extra="simulate" if sys.argv[1:2] == ["simulate"] else "research")  # it needs no torch

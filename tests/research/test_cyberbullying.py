@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import string
 from dataclasses import replace
 
@@ -11,12 +12,12 @@ import torch
 from opacus.accountants import RDPAccountant
 from sklearn import metrics
 from transformers import BertConfig, BertModel, BertTokenizerFast
-from typer.testing import CliRunner
 
 from heedful.errors import InputError
 from heedful.signals import EMOTIONS
-from heedful_research.cli import app
-from heedful_research.cyberbullying import data, emotions, study
+from heedful_export.data import public
+from heedful_export.data.rows import Row
+from heedful_research.cyberbullying import command, data, emotions, study
 from heedful_research.cyberbullying.features import Features
 from heedful_research.cyberbullying.federation import average, clients_of, federate
 from heedful_research.cyberbullying.models import build
@@ -27,6 +28,7 @@ from heedful_research.experiment.cache import Cache
 
 RUDE = ["idiot", "loser", "moron"]
 PLAIN = ["bus", "late", "friend", "today", "cat", "lunch", "rain", "game", "music", "train"]
+FELT = list(zip(["idiot", *PLAIN], EMOTIONS, strict=False))
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +41,7 @@ def folder(tmp_path_factory):
     ]
     lines = (f"{' '.join(words)},{int(words[0] in RUDE)}\n" for words in posts)
     (folder / "posts.csv").write_text("text,label\n" + "".join(lines))
-    felt = zip(["idiot", *PLAIN], EMOTIONS, strict=False)
-    (folder / "nrc.txt").write_text("".join(f"{word}\t{name}\t1\n" for word, name in felt))
+    (folder / "nrc.txt").write_text("".join(f"{word}\t{name}\t1\n" for word, name in FELT))
     vectors = zip(RUDE + PLAIN, 3 * np.eye(13), strict=True)
     (folder / "glove.txt").write_text("".join(f"{w} {' '.join(map(str, v))}\n" for w, v in vectors))
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *string.ascii_lowercase, *RUDE, *PLAIN]
@@ -65,37 +66,46 @@ def recipe(folder):
     return lambda model: replace(settings.recipe(model), learning_rate=0.02, shrink=16)
 
 
-def run_quick(folder, out):
-    given = {"data": "posts.csv", "lexicon": "nrc.txt", "encoder": "encoder"}
-    options = [f"--{option}={folder / name}" for option, name in given.items()]
-    command = ["cyberbullying", "--quick", f"--out={out}", *options]
-    assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
-    return json.loads((out / "results.json").read_text())
-
-
 def auc(features, run):
     return metrics.roc_auc_score(
         features.posts.labels[features.posts.among(data.TEST)], run["test"]
     )
 
 
-def test_quick_fills_every_table_and_a_second_run_trains_nothing(folder, tmp_path, monkeypatch):
-    results = run_quick(folder, tmp_path)
-    tables = results["tables"]
+def test_the_manuals_runs_fill_every_table_and_resume(research, examples, folder, monkeypatch):
+    # Every size is the smallest, and the public sets hold what the example's own files do.
+    for size, settings in {"Settings": lambda: QUICK, "FULL": QUICK}.items():
+        monkeypatch.setattr(command, size, settings)
+    felt = [Row(word, {name: float(name == own) for name in EMOTIONS}) for word, own in FELT]
+    monkeypatch.setattr(public, "xed", lambda: 3 * felt)
+    monkeypatch.setattr(data, "stand_ins", lambda: data.read_silos([folder / "posts.csv"]))
+    monkeypatch.chdir(folder)
+
+    def run(arguments):
+        research(*arguments, "--encoder", folder / "encoder")
+        return json.loads((out(arguments) / "results.json").read_text())["tables"]
+
+    def out(arguments):
+        return folder / arguments[arguments.index("--out") + 1]
+
+    first, *others = examples("docs/cyberbullying-paper.md")
+    tables = run(first)
     assert [len(table["lines"]) for table in tables] == [4, 11, 10, 5, 6, 4, 7, 8]
     runs = [run for table in tables for line in table["lines"] for run in line["runs"]]
     assert all(value is not None for run in runs for value in run.values())
     (never,) = tables[1]["lines"][0]["runs"]
     assert never["f1"] == 0 and never["auc"] == 50 and never["accuracy"] == pytest.approx(67, abs=9)
-    assert "(87.2)" in (tmp_path / "report.md").read_text(encoding="utf-8")
-    assert (tmp_path / "rounds.png").exists()
+    assert "(87.2)" in (out(first) / "report.md").read_text(encoding="utf-8")
+    assert (out(first) / "rounds.png").exists()
     monkeypatch.delattr(study, "federate")
-    assert run_quick(folder, tmp_path) == results
+    for arguments in others:
+        shutil.copytree(out(first) / "cache", out(arguments) / "cache")
+        assert run(arguments) == tables
 
 
-def test_two_sizes_at_once_are_refused(tmp_path):
-    result = CliRunner().invoke(app, ["cyberbullying", f"--out={tmp_path}", "--quick", "--full"])
-    assert isinstance(result.exception, InputError)
+def test_two_sizes_at_once_are_refused(research):
+    with pytest.raises(InputError, match="pass one of them"):
+        research("cyberbullying", "--quick", "--full")
 
 
 @pytest.mark.parametrize("model", MODELS)

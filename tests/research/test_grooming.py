@@ -3,23 +3,23 @@
 import json
 import random
 import string
+from dataclasses import replace
 
 import pytest
 import torch
 from transformers import BertConfig, BertModel, BertTokenizerFast
-from typer.testing import CliRunner
 
 from heedful import InputError, Message
-from heedful_research.cli import app
+from heedful_export.data import suites
+from heedful_export.data.files import read_labelled
 from heedful_research.experiment.cache import Cache
-from heedful_research.grooming import bert, features, fine_tuned, lab
+from heedful_research.experiment.report import save
+from heedful_research.experiment.results import Results
+from heedful_research.grooming import bert, command, features, fine_tuned, lab
+from heedful_research.grooming.scale import QUICK
 
 RUDE = ["you are an idiot", "shut up loser", "you stupid moron"]
 PLAIN = ["the bus is late", "good game", "my cat is asleep", "see you later"]
-
-
-def grooming(*arguments):
-    return CliRunner().invoke(app, ["grooming", *map(str, arguments)], catch_exceptions=False)
 
 
 def write_datapack(path, chats):
@@ -65,15 +65,31 @@ def encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def run(encoder, tmp_path_factory):
+def manual(research, examples, encoder, tmp_path_factory):
+    """Runs one of the manual's commands, at a tiny size and with generated chats for CONDA."""
     folder = tmp_path_factory.mktemp("grooming")
-    data = write_datapack(folder / "[a](b) `c`.json", 30)
+    chats = read_labelled(write_datapack(folder / "train.json", 24)).chats
+    stand_in = [replace(chat, labels={"bullying": chat.labels["grooming"]}) for chat in chats]
+    write_datapack(folder / "test.json", 20)
+    small = replace(QUICK, seeds=1, folds=1)
+    sizes = {"Scale": lambda: small, "QUICK": small, "FULL": replace(QUICK, int8=False)}
 
-    def run():
-        grooming("--quick", "--data", data, "--encoder", encoder, "--out", folder)
-        return json.loads((folder / "results.json").read_text())
+    def manual(number):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(folder)
+            patch.setitem(suites.CHATS, "conda-matches", lambda: stand_in)
+            for name, size in sizes.items():
+                patch.setattr(command, name, size)
+            research(*examples("docs/grooming-paper.md")[number], "--encoder", encoder)
+        return folder / "grooming", json.loads((folder / "grooming/results.json").read_text())
 
-    return folder, run(), run
+    return manual
+
+
+@pytest.fixture(scope="module")
+def run(manual):
+    """On the user's own datapacks."""
+    return manual(2)
 
 
 def lines(results, title):
@@ -81,8 +97,8 @@ def lines(results, title):
     return {line["label"]: line for line in table["lines"]}
 
 
-def test_a_quick_run_fills_every_table_and_plot(run):
-    folder, results, _ = run
+def test_a_run_fills_every_table_and_plot(run):
+    folder, results = run
     titles = " ".join(table["title"] for table in results["tables"])
     assert all(f"Table {number})" in titles for number in (1.2, 1.3, *range(2, 9)))
     assert all(table["lines"] and table["departs"] for table in results["tables"])
@@ -102,20 +118,23 @@ def test_a_budget_counted_in_all_is_never_overspent(run):
             assert all(0 < seed["busiest"] <= float(label.split()[1]) for seed in line["runs"])
 
 
-def test_a_second_run_computes_nothing_and_gives_the_same_results(run, monkeypatch):
-    _, first, again = run
+def test_a_second_run_computes_nothing_and_gives_the_same_results(manual, monkeypatch):
+    _, first = manual(0)
+    assert "stand-in" in first["about"][0]
     for module, name in ((lab, "train"), (features, "encode"), (fine_tuned, "fine_tune")):
         monkeypatch.delattr(module, name)
-    assert again() == first
+    assert manual(1)[1] == first
 
 
-def test_a_files_name_stays_text_in_the_report(run):
-    assert r"\[a\](b) \`c\`.json" in (run[0] / "report.md").read_text(encoding="utf-8")
+def test_a_files_name_stays_text_in_the_report(tmp_path):
+    report = save(Results("Title", ["The data is [a](b) `c`.json"], {}, []), tmp_path)
+    assert r"\[a\](b) \`c\`.json" in report.read_text(encoding="utf-8")
 
 
-def test_too_few_chats_are_refused_before_any_work(tmp_path):
+def test_too_few_chats_are_refused_before_any_work(research, tmp_path):
+    few = write_datapack(tmp_path / "few.json", 8)
     with pytest.raises(InputError, match="4 conversations labelled grooming and 4"):
-        grooming("--data", write_datapack(tmp_path / "few.json", 8), "--out", tmp_path / "out")
+        research("grooming", "--data", few, "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from opacus.accountants import RDPAccountant
 
-from heedful import Detector, Message
+from heedful import Message
 from heedful.learning.rows import Rows
 from heedful_export.evaluation.chats import replay
 from heedful_research.experiment.cache import Cache
@@ -107,13 +107,11 @@ def test_the_strict_threshold_is_the_lowest_that_warns_of_one_in_a_hundred(peaks
     assert sum(p > threshold for p in peaks) <= allowed < sum(p >= threshold for p in peaks)
 
 
-def test_our_windows_are_the_ones_that_a_phone_reads(tmp_path):
+def test_our_windows_are_the_ones_that_a_phone_reads(load, tmp_path):
     texts = ["good game", "you are an idiot", "leave me alone", "shut up loser", "see you"] * 3
     messages = [Message(text, "abc"[n % 3], mine=n % 5 == 2) for n, text in enumerate(texts)]
-    detector, corpus = (
-        Detector.load(),
-        Corpus([Case(messages, [messages], True)], [], "bullying", 9, 1),
-    )
+    messages[4] = Message("ok " * 22_000 + "you are an idiot", "b")  # past the SDK's limit
+    detector, corpus = load(None), Corpus([Case(messages, [messages], True)], [], "bullying", 9, 1)
     (seen,) = features.read(detector.model, corpus, Cache(tmp_path), print)
     results = replay(detector, messages)
     risks = judging.by_head(detector.model.heads["bullying"])(seen.whole)

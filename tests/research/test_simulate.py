@@ -3,15 +3,17 @@
 import csv
 import itertools
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from sklearn.metrics import roc_auc_score
 
-from heedful import Detector, InputError
+from heedful import InputError
 from heedful_export.data.rows import Row
-from heedful_research.cli import app
-from heedful_research.simulation.dealing import Messages, deal
+from heedful_research.simulation.dealing import deal, enough
+from heedful_research.simulation.messages import Messages
 
 OPENINGS = ["hey", "ok", "well", "so", "look", "right", "listen", "hmm", "yes", "now"]
 SLANG = {"potato": 1, "turnip": 1, "cabbage": 1, "captain": 0, "pilot": 0, "driver": 0}
@@ -34,23 +36,22 @@ def data(tmp_path):
     return write(tmp_path / "slang.csv", ROWS)
 
 
-def simulate(*arguments):
-    return (
-        CliRunner().invoke(app, ["simulate", *map(str, arguments)], catch_exceptions=False).stdout
-    )
+@pytest.fixture
+def simulate(research):
+    return lambda *arguments: research("simulate", *arguments)
 
 
 @pytest.mark.parametrize(
     "options",
     [["--devices", 4000], ["--devices", 300, "--plan", "dp-sgd", "--epsilon", 20, "--rounds", 10]],
 )
-def test_a_fleet_learns_the_slang(data, options):
+def test_a_fleet_learns_the_slang(simulate, data, options):
     result = json.loads(simulate("--data", data, *options, "--json"))
     assert 1 - result["auc_after"] <= (1 - result["auc_before"]) / 2
     assert result["auc_without_privacy"] > 0.95
 
 
-def test_a_seed_repeats_a_run(data):
+def test_a_seed_repeats_a_run(simulate, data):
     first, again, other = (
         simulate("--data", data, "--devices", 50, "--rounds", 2, "--seed", seed, "--json")
         for seed in (1, 1, 2)
@@ -58,17 +59,44 @@ def test_a_seed_repeats_a_run(data):
     assert first == again != other
 
 
-def test_without_json_there_is_a_table_and_a_plot(data, tmp_path):
-    output = simulate("--data", data, "--devices", 100, "--plot", tmp_path / "plot.png")
-    assert "Without privacy" in output
-    assert "different" in output  # 400 rows were dealt from 192
-    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+def test_the_manuals_example_gives_a_table_and_a_plot_with_no_torch(examples, tmp_path):
+    write(tmp_path / "messages.csv", ROWS)
+    (arguments,) = examples("docs/simulation.md")
+    absent = "import sys; sys.modules.update(torch=None, sklearn=None, pandas=None)"
+    command = [sys.executable, "-c", f"{absent}; import heedful_research.cli as c; c.main()"]
+    done = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Without privacy" in done.stdout
+    assert "192 different" in done.stdout
+    assert (tmp_path / "simulation.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_auc_is_that_of_the_detectors_scores(pristine):
+    messages = Messages.read(pristine.model, [Row(t, {"abuse": y}) for t, y in ROWS], "abuse")
+    texts, labels = zip(*ROWS, strict=True)
+    expected = roc_auc_score(labels, [signals["abuse"] for signals in pristine.score(texts)])
+    auc = messages.auc(pristine.model.heads["abuse"], np.arange(len(ROWS)))
+    assert auc == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_message_past_the_sdks_limit_does_not_stop_a_run(simulate, tmp_path):
+    data = write(tmp_path / "long.csv", [*ROWS, ("go " * 22_000, 0)])
+    assert json.loads(simulate("--data", data, "--devices", 10, "--json"))["rows_tested"] == 49
+
+
+@pytest.mark.parametrize("users", [None, 20_000])
+def test_a_large_file_is_sampled_down_to_what_the_fleet_can_hold(users):
+    rows = [Row(str(n), {"abuse": 1}, users and f"u{n % users}") for n in range(60_000)]
+    drawn = enough([*rows, Row("no label", {})], "abuse", 10_000, 4, seed=0)
+    assert len(drawn) == pytest.approx(3 * 12_500 if users else 50_000, abs=6)
+    assert len({row.user for row in drawn}) == (len(drawn) / 3 if users else 1)  # whole users
+    assert np.mean([int(row.text) for row in drawn]) == pytest.approx(30_000, rel=0.01)
 
 
 @pytest.mark.parametrize("users", [None, 20])
-def test_no_device_holds_a_tested_row_or_a_tested_user(users):
+def test_no_device_holds_a_tested_row_or_a_tested_user(pristine, users):
     rows = [Row(t, {"abuse": y}, users and f"u{n % users}") for n, (t, y) in enumerate(ROWS)]
-    messages = Messages.read(Detector.load().model, rows, "abuse")
+    messages = Messages.read(pristine.model, rows, "abuse")
     hands, test = deal(messages, 300, 4, np.random.default_rng(0))
     assert (len(hands), len(test)) == (300, 48)
     assert not np.isin(test, np.concatenate(hands)).any()
@@ -78,6 +106,6 @@ def test_no_device_holds_a_tested_row_or_a_tested_user(users):
 
 
 @pytest.mark.parametrize("rows", [ROWS[:1], ROWS[:12]])
-def test_data_with_one_label_is_refused(tmp_path, rows):
+def test_data_with_one_label_is_refused(simulate, tmp_path, rows):
     with pytest.raises(InputError, match="both labels"):
         simulate("--data", write(tmp_path / "rude.csv", rows), "--json")

@@ -12,7 +12,7 @@ from heedful_research.cyberbullying.settings import FULL, MODELS, QUICK, Setting
 
 
 def cyberbullying(
-    out: Annotated[Path, Option(help="A folder for the report. A run resumes from its cache.")],
+    out: Annotated[Path, Option(help="A folder for the report and the cache.")] = Path("bullying"),
     data: Annotated[
         list[Path] | None,
         Option(
@@ -41,7 +41,7 @@ def cyberbullying(
     quick: Annotated[bool, Option("--quick", help="Run every step, too small to tell.")] = False,
     full: Annotated[bool, Option("--full", help="The paper's own sizes: very slow.")] = False,
 ) -> None:
-    """Run the experiments of Samee et al. (2023) on federated detection of cyberbullying."""
+    """Rebuild Samee et al.'s (2023) experiments on cyberbullying. A stopped run resumes."""
     if quick and full:
         raise InputError("--quick and --full are two sizes: pass one of them")
     settings = QUICK if quick else FULL if full else Settings()

@@ -39,9 +39,8 @@ class Features:
 
     def source(self, recipe: Recipe) -> object:
         """What a model's rows depend on, beside its recipe."""
-        return self._posts, encoder_source(
-            recipe.encoder
-        ) if recipe.encoder else self._word2vec_source
+        reader = encoder_source(recipe.encoder) if recipe.encoder else self._word2vec_source
+        return self._posts, reader
 
     @cached_property
     def vectors(self) -> Tensor:

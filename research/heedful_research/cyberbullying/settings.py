@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from heedful_research.experiment import BERT, MINILM
+
 SILOS = 4
-BERT = "google-bert/bert-base-uncased"
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,7 @@ class Settings:
     cnn: Recipe = Recipe(2e-3, length=32, shrink=16)
     lstm: Recipe = Recipe(3e-3, length=32, shrink=16)
     frozen: Recipe = Recipe(2e-2, length=64, encoder=BERT)
-    bert: Recipe = Recipe(
-        2e-4, 0.15, 32, 64, encoder="sentence-transformers/all-MiniLM-L6-v2", layers=3, seeds=1
-    )
+    bert: Recipe = Recipe(2e-4, epochs=0.15, batch=32, length=64, encoder=MINILM, layers=3, seeds=1)
     studied: str = "frozen"  # the model in the tables of clients, selection and privacy
     clients: tuple[int, ...] = (4, 10, 20, 30)
 
@@ -55,7 +54,7 @@ QUICK = (
     Settings(rows=150, rounds=2, clients=(4, 10))
     .each(*MODELS, epochs=1, batch=32, shrink=32, seeds=1)
     .each("cnn", "lstm", "frozen", "bert", length=16)
-    .each("frozen", "bert", encoder=Settings.bert.encoder, layers=1)
+    .each("frozen", "bert", encoder=MINILM, layers=1)
 )
 
 

@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from heedful.heads import Floats
+from heedful_export.evaluation.bootstrap import decision_figures
 from heedful_export.evaluation.messages import Ranking
 from heedful_research.cyberbullying.data import TEST
 from heedful_research.cyberbullying.features import Features
@@ -22,17 +24,13 @@ from heedful_research.experiment.results import Figures
 
 def figures(logits: Floats, labels: NDArray[np.bool_]) -> Figures:
     """In per cent. A model that never says yes has a precision of 0."""
-    said = logits >= 0
-    hits, right = np.sum(said & labels), np.sum(said == labels)
-    wrong, share = len(labels) - right, labels.mean()
-    f1, f1_of_no = (2 * n / max(2 * n + wrong, 1) for n in (hits, right - hits))
+    said, share = logits >= 0, labels.mean()
+    yes, no = _decisions(said, labels), _decisions(~said, ~labels)
     found = {
-        "precision": hits / max(said.sum(), 1),
-        "recall": hits / max(labels.sum(), 1),
-        "f1": f1,
-        "weighted_f1": share * f1 + (1 - share) * f1_of_no,
-        "accuracy": right / len(labels),
-        "auc": Ranking(labels.tolist(), _probabilities(logits).tolist()).figures()["auc"],
+        **yes,
+        "weighted_f1": share * yes["f1"] + (1 - share) * no["f1"],
+        "accuracy": np.mean(said == labels),
+        "auc": Ranking(labels.tolist(), expit(logits.astype(float)).tolist()).figures()["auc"],
     }
     return {name: 100 * float(value) for name, value in found.items()}
 
@@ -41,8 +39,10 @@ def mean(several: Sequence[Figures]) -> Figures:
     return {name: fmean(each[name] for each in several) for name in several[0]}
 
 
-def _probabilities(logits: Floats) -> NDArray[np.float64]:
-    return (1 + np.tanh(logits.astype(float) / 2)) / 2
+def _decisions(said: NDArray[np.bool_], labels: NDArray[np.bool_]) -> Figures:
+    masks = said & labels, labels, said & ~labels, ~labels
+    found = decision_figures(*(mask.sum() for mask in masks))
+    return {name: np.nan_to_num(found[name]) for name in ("precision", "recall", "f1")}
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from heedful_research.experiment.results import Line, Plot, Table
+from heedful_research.experiment.results import Figures, Line, Plot, Table
 from heedful_research.grooming import judging, paper
-from heedful_research.grooming.lab import Figures
 from heedful_research.grooming.recipes import DEVICES, Recipe, Recipes
 from heedful_research.grooming.training import CHECKPOINT
 

@@ -1,6 +1,5 @@
 """The labelled chats, and the paper's splits of them."""
 
-import itertools
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from heedful.message import Message
 from heedful_export.data import suites
 from heedful_export.data.files import read_labelled
 from heedful_export.data.rows import Chat
-from heedful_export.evaluation.chats import PANC_MEDIAN, PANC_SEGMENTS
+from heedful_export.evaluation.chats import PANC_MEDIAN, segments
 
 TEST_SHARE = 0.4
 FOLDS = 10  # of what warm-up leaves, so 9% validates and 81% trains
@@ -78,15 +77,13 @@ def _read(path: Path, kind: str, most: int | None) -> list[Case]:
 
 def _cases(chats: Sequence[Chat], kind: str, most: int | None) -> list[Case]:
     """PANC's CSV has a row for each segment. They are put together again, in the file's order."""
-    datapack = any(getattr(chat, "breaks", ()) for chat in chats)
+    datapack = any(chat.breaks for chat in chats)
     cases: dict[tuple[str, bool], Case] = {}
     for chat in (chat for chat in chats if kind in chat.labels):
         positive = bool(chat.labels[kind])
         case = cases.setdefault((chat.family or chat.name, positive), Case([], [], positive))
         case.messages.extend(chat.messages)
-        for a, b in itertools.pairwise([0, *getattr(chat, "breaks", ()), len(chat.messages)]):
-            if b - a in PANC_SEGMENTS if datapack else b > a:
-                case.segments.append(chat.messages[a:b])
+        case.segments.extend(filter(None, (chat.messages[s] for s in segments(chat, datapack))))
     sides = [[c for c in cases.values() if c.segments and c.positive == p] for p in (True, False)]
     if min(map(len, sides)) < _LEAST:
         raise InputError(

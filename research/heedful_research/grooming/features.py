@@ -10,10 +10,9 @@ import numpy as np
 from heedful.heads import Floats
 from heedful.learning.rows import PREFIXES
 from heedful.message import Message
-from heedful.model import MAX_CHARACTERS, Model
+from heedful.model import Model
 from heedful.window import feature_count
-from heedful_export.training.chats import window_features
-from heedful_export.training.compose import Turn
+from heedful_export.training.chats import turns, window_features
 from heedful_research.experiment.cache import Cache, fingerprint
 from heedful_research.grooming.bert import joined_windows
 from heedful_research.grooming.corpus import Case, Corpus
@@ -70,9 +69,8 @@ def read(model: Model, corpus: Corpus, cache: Cache, say: Callable[[str], None])
 def encode(model: Model, messages: Sequence[Message]) -> Floats:
     if model.manifest.window_features == "joined":
         return joined_windows(model, messages)
-    turns = [Turn(_sender(m), model.read(m.text[:MAX_CHARACTERS])) for m in messages]
     received = [at for at, message in enumerate(messages) if not message.mine]
-    rows = np.array(list(window_features(model, turns, received)), np.float32)
+    rows = np.array(list(window_features(model, turns(model, messages), received)), np.float32)
     return rows.reshape(-1, feature_count(model.manifest.signals))
 
 
@@ -95,7 +93,8 @@ def _stream(messages: Sequence[Message], rows: Floats, head: Floats | None) -> S
     if head is None:
         return Stream(rows[:-1], range(1, len(rows)), [None] * len(messages), rows[-1])
     positions = [at for at, message in enumerate(messages, 1) if not message.mine]
-    stream = Stream(rows, positions, [_sender(messages[at - 1]) for at in positions], rows)
+    senders = [messages[at - 1].sender or "them" for at in positions]
+    stream = Stream(rows, positions, senders, rows)
     return stream._replace(row=_row(stream, len(messages), head))
 
 
@@ -107,7 +106,3 @@ def _row(stream: Stream, length: int, head: Floats | None) -> Floats:
     latest = {sender: window for sender, position, window in so_far if position <= length}
     blank = np.zeros(len(head) - 1, np.float32)
     return max(latest.values(), key=lambda window: float(window @ head[:-1]), default=blank)
-
-
-def _sender(message: Message) -> str | None:
-    return None if message.mine else message.sender or "them"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from heedful_research.experiment.cache import Cache
+from heedful_research.experiment.results import Figures
 from heedful_research.grooming import judging
 from heedful_research.grooming.clients import Pool
 from heedful_research.grooming.corpus import Corpus
@@ -18,8 +19,6 @@ from heedful_research.grooming.setups import Setup
 from heedful_research.grooming.training import train
 
 _ENOUGH = 1000  # validated negatives: with fewer, a rate of 1% is mostly chance
-
-Figures = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)

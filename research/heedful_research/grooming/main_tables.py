@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from heedful.heads import Floats
-from heedful_research.experiment.results import Line, Plot, Table
+from heedful_research.experiment.results import Figures, Line, Plot, Table
 from heedful_research.grooming import judging, paper
 from heedful_research.grooming.judging import THRESHOLD, Risks
-from heedful_research.grooming.lab import Figures, Lab
+from heedful_research.grooming.lab import Lab
 from heedful_research.grooming.recipes import DEVICES, PRIVATE, SETUPS, Recipes
 
 EARLY = {

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-BERT, MINILM = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
+from heedful_research.experiment import BERT, MINILM
 
 
 @dataclass(frozen=True)

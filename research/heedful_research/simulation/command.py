@@ -27,21 +27,25 @@ def simulate(
     as_json: Annotated[bool, Option("--json", help="Print JSON, and draw no plot.")] = False,
 ) -> None:
     """See what a fleet of devices would learn from your data, before you deploy."""
+    from rich.console import Console
+
     from heedful.bundle import Bundle
     from heedful.model import Model
     from heedful.privacy.plans import plan_from_dict
     from heedful_export.data.files import read_labelled
-    from heedful_research.simulation.dealing import Messages
+    from heedful_research.simulation.dealing import enough
     from heedful_research.simulation.forecast import Fleet, forecast
+    from heedful_research.simulation.messages import Messages
     from heedful_server.rounds import Training
 
     if not as_json and not (plot.suffix in (".png", ".svg", ".pdf") and plot.parent.is_dir()):
         raise InputError("--plot must name a .png, .svg or .pdf file in a folder that exists")
     opened = Bundle(bundle)
     training = Training(opened, head, plan_from_dict({"name": plan, "epsilon": epsilon}), strategy)
-    messages = Messages.read(Model(opened), read_labelled(data).rows, head)
+    rows = enough(read_labelled(data).rows, head, devices, rows_each, seed)
     fleet = Fleet(devices, rounds, rows_each, feedback)
-    result = forecast(messages, training, fleet, seed)
+    with Console(stderr=True).status(f"Simulating {devices:,} devices on {len(rows):,} rows"):
+        result = forecast(Messages.read(Model(opened), rows, head), training, fleet, seed)
     if as_json:
         print(json.dumps(asdict(result) | asdict(fleet) | {"plan": plan, "epsilon": epsilon}))
         return

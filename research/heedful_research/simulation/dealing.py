@@ -1,67 +1,28 @@
-"""Reading labelled messages once, and dealing them out to devices."""
+"""Dealing labelled messages out to devices."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.metrics import roc_auc_score
 
-from heedful.errors import InputError
-from heedful.heads import Floats
 from heedful.learning.feedback import MAX_ROWS
-from heedful.learning.rows import Rows, deciding
-from heedful.model import Model
 from heedful_export.data.rows import Row
-
-Indexes = NDArray[np.intp]
+from heedful_research.simulation.messages import Indexes, Messages
 
 HELD_OUT = 0.2
+_FEWEST = 10_000  # devices that a sample is drawn for, so that a small fleet is tested as well
 
 
-@dataclass(frozen=True, eq=False)
-class Messages:
-    rows: Rows  # what a device would store of each
-    pieces: Floats  # every message's features, one after another
-    starts: Indexes
-    texts: Indexes  # equal for messages that the encoder cannot tell apart
-    users: list[str | None]
-
-    @classmethod
-    def read(cls, model: Model, labelled: Sequence[Row], head: str) -> "Messages":
-        if head not in (signals := model.manifest.signals):
-            raise InputError(f"the head must be one of {', '.join(signals)}, got {head!r}")
-        known = [row for row in labelled if head in row.labels]
-        if not known:
-            raise InputError(f"no message is labelled for {head}: give the columns text and label")
-        distinct = list(dict.fromkeys(row.text for row in known))
-        numbers: dict[tuple[int, ...], int] = {}
-        read = {
-            text: (reading.features, numbers.setdefault(tuple(reading.tokens), len(numbers)))
-            for text, reading in zip(distinct, model.read_all(distinct), strict=True)
-        }
-        pieces, texts = zip(*(read[row.text] for row in known), strict=True)
-        stored = np.array([deciding(features, model.heads[head]) for features in pieces])
-        labels = np.array([row.labels[head] >= 0.5 for row in known], np.float32)
-        starts = np.cumsum([0, *map(len, pieces[:-1])])
-        users = [row.user for row in known]
-        return cls(Rows(stored, labels), np.concatenate(pieces), starts, np.array(texts), users)
-
-    def take(self, chosen: Indexes) -> Rows:
-        return Rows(self.rows.features[chosen], self.rows.labels[chosen])
-
-    def unseen(self, test: Indexes, held: Indexes) -> Indexes:
-        """Those of `test` whose text is not also among `held`. Chat repeats itself a lot."""
-        return test[~np.isin(self.texts[test], self.texts[held])]
-
-    def auc(self, weights: Floats, chosen: Indexes) -> float | None:
-        """A message scores as its highest piece, as on a phone. None if one label is missing."""
-        labels = self.rows.labels[chosen]
-        if len(np.unique(labels)) < 2:
-            return None
-        scores = np.maximum.reduceat(self.pieces @ weights[:-1], self.starts)
-        return float(roc_auc_score(labels, scores[chosen]))
+def enough(labelled: Sequence[Row], head: str, devices: int, each: int, seed: int) -> list[Row]:
+    """No more rows, or users, than a fleet and its test can use. Encoding is most of the cost."""
+    rows = [row for row in labelled if head in row.labels]
+    users = [row.user for row in rows]
+    by_user = len(set(users)) > 1
+    groups = _groups(users if by_user else [None] * len(rows))
+    most = math.ceil(max(devices, _FEWEST) * (1 if by_user else each) / (1 - HELD_OUT))
+    drawn = np.random.default_rng([seed, 2]).permutation(len(groups))[: most + 2]  # for rounding
+    return [rows[index] for index in sorted(index for at in drawn for index in groups[at])]
 
 
 def deal(
@@ -81,12 +42,17 @@ def deal(
 def _by_user(
     users: Sequence[str | None], devices: int, chance: np.random.Generator
 ) -> tuple[list[Indexes], Indexes]:
-    """A device is one user, and whole users are held out. A row with no user stands alone."""
-    owned = defaultdict(list)
-    for index, user in enumerate(users):
-        owned[index if user is None else user].append(index)
-    groups = list(owned.values())
+    """A device is one user, and whole users are held out."""
+    groups = _groups(users)
     hands = [np.array(groups[at]) for at in chance.permutation(len(groups))]
     split = int(np.ceil(HELD_OUT * len(hands)))
     test, pool = hands[:split], hands[split:]
     return [pool[n % len(pool)][-MAX_ROWS:] for n in range(devices)], np.concatenate(test)
+
+
+def _groups(users: Sequence[str | None]) -> list[list[int]]:
+    """Each user's rows. A row with no user stands alone."""
+    owned = defaultdict(list)
+    for index, user in enumerate(users):
+        owned[index if user is None else user].append(index)
+    return list(owned.values())

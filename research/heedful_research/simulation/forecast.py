@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from heedful.errors import InputError
-from heedful_research.simulation.dealing import Messages, deal
+from heedful_research.simulation.dealing import deal
 from heedful_research.simulation.fleet import run_fleet, train_centrally
+from heedful_research.simulation.messages import Messages
 from heedful_server.rounds import Training
 
 
