@@ -62,23 +62,16 @@ def early_detection(bench: Bench) -> None:
 
 def _summed(chat: Chat, scores: Scores, settings: Settings) -> list[float]:
     """A stronger peer: the sum of its scores over the sender's window."""
-    return [sum(past[-settings.window :]) for past in _by_sender(chat, scores)]
+    pasts, sums = defaultdict(list), []
+    for message, score in zip(chat.messages, scores, strict=True):
+        pasts[message.sender].append(score)
+        sums.append(sum(pasts[message.sender][-settings.window :]))
+    return sums
 
 
 def _levels(chat: Chat, risks: Sequence[float], settings: Settings) -> Scores:
     """At each message, the highest threshold that would warn, of its sender or of a pile-on."""
-    level, room = settings.vote.level, list(risks)
-    pasts = enumerate(_by_sender(chat, risks), 1)
-    return np.array([max(level(past), level(room[:count])) for count, past in pasts])
-
-
-def _by_sender(chat: Chat, scores: Sequence[float]) -> list[list[float]]:
-    """At each message, its sender's scores so far."""
-    so_far, pasts = defaultdict(list), []
-    for message, score in zip(chat.messages, scores, strict=True):
-        so_far[message.sender] = [*so_far[message.sender], score]
-        pasts.append(so_far[message.sender])
-    return pasts
+    return np.array([*settings.vote.levels(risks, (m.sender for m in chat.messages))])
 
 
 def _cross_validated(chats: list[Chat], levels: list[Scores], rate: float) -> Detection:

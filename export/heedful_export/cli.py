@@ -1,5 +1,7 @@
 """`heedful-export`."""
 
+import gc
+
 from heedful.command import new_app, run
 from heedful_export.building.command import build_command
 from heedful_export.evaluation.command import evaluate
@@ -12,4 +14,5 @@ app.command("evaluate")(evaluate)
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # PyTorch's imports and exporter make millions of lasting objects
     run(app, extra="export")

@@ -5,10 +5,8 @@ import json
 import pytest
 from matplotlib.image import imread
 from sklearn.metrics import roc_auc_score
-from typer.testing import CliRunner
 
 from heedful import Detector, InputError, Message
-from heedful_export.cli import app
 from heedful_export.data import suites
 from heedful_export.data.files import read_labelled
 from heedful_export.data.rows import Chat, Row
@@ -30,29 +28,24 @@ def eager():
     return detector
 
 
-def evaluate(*arguments):
-    result = CliRunner().invoke(app, ["evaluate", *map(str, arguments)], catch_exceptions=False)
-    return result.stdout
-
-
-def test_a_file_of_messages_gets_the_auc_of_the_sdks_scores(tmp_path):
+def test_a_file_of_messages_gets_the_auc_of_the_sdks_scores(export, tmp_path):
     path = tmp_path / "messages.csv"
     path.write_text("text,label\n" + "".join(f'"{t}",{label}\n' for t, label in TEXTS.items()))
-    found = json.loads(evaluate(path, "--json"))["messages"]["abuse"]
+    found = json.loads(export("evaluate", path, "--json"))["messages"]["abuse"]
     scores = [signals["abuse"] for signals in Detector.load().score(TEXTS)]
     assert found["auc"]["value"] == pytest.approx(roc_auc_score(list(TEXTS.values()), scores))
     assert found["auc"]["low"] < found["auc"]["value"] < found["auc"]["high"]
     assert (found["messages"], found["positives"]) == (6, 3)
 
 
-def test_out_holds_the_printed_figures_and_a_plot_for_each_head(tmp_path):
+def test_out_holds_the_printed_figures_and_a_plot_for_each_head(export, tmp_path):
     lines = [
         {"conversation": name, "sender": "sam", "text": text, "abuse": label, "bullying": bullying}
         for name, bullying in (("a", 1), ("b", 0))
         for text, label in TEXTS.items()
     ]
     (tmp_path / "chats.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    printed = evaluate(tmp_path / "chats.jsonl", "--out", tmp_path / "out")
+    printed = export("evaluate", tmp_path / "chats.jsonl", "--out", tmp_path / "out")
     report = json.loads((tmp_path / "out/report.json").read_text())
     assert f"{report['messages']['abuse']['auc']['value']:.3f} (" in printed
     assert report["conversations"]["bullying"]["median_length"] == 6
@@ -97,14 +90,16 @@ def test_a_label_without_a_head_is_named_and_only_such_labels_are_refused(eager)
         measure(eager, [Row("hi", {"spam": 1})])
 
 
-def test_a_named_set_can_be_sampled():
-    found = json.loads(evaluate("harmless-chats", "--sample", 2, "--json"))["conversations"]
+def test_a_named_set_can_be_sampled(export):
+    found = json.loads(export("evaluate", "harmless-chats", "--sample", 2, "--json"))[
+        "conversations"
+    ]
     assert (found["grooming"]["chats"], found["grooming"]["positives"]) == (2, 0)
 
 
-def test_a_wrong_name_gets_the_list_of_sets_that_help_shows():
+def test_a_wrong_name_gets_the_list_of_sets_that_help_shows(export):
     with pytest.raises(InputError, match=r"not a file.*hatecheck"):
-        evaluate("hatechek")
+        export("evaluate", "hatechek")
     assert all(name in DATA for name in suites.MESSAGES | suites.CHATS)
 
 

@@ -1,31 +1,26 @@
 """Building a bundle: export, seal, check against float32, and only then write it out."""
 
 import hashlib
-import logging
 import shutil
 import tempfile
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 from heedful.bundle import HEADS, WARMUP, Bundle, seal
 from heedful.errors import InputError
 from heedful.manifest import Manifest
 from heedful.runtimes import ENCODERS
+from heedful.settings import SENSITIVITIES
 from heedful.text.tokeniser import PIECE, SPELLING, VOCABULARY
 from heedful_export.building import drift
+from heedful_export.building.exports import Beside, export_all
 from heedful_export.building.folder import check_replaceable, copy_bundle
-from heedful_export.building.smoothed import SmoothedEncoder
 from heedful_export.building.soften import soften_heads
 from heedful_export.encoder import Encoder, load_pretrained
 
 _PROBE = "Nobody likes you, so don't come to school tomorrow!"
-_PACKAGES = {"onnx": "onnxruntime", "executorch": "executorch"}
-_SMOOTHING_TEXTS = 300
 
 
 def build(
@@ -36,6 +31,8 @@ def build(
     runtimes: Sequence[str] = tuple(ENCODERS),
     texts: Sequence[str] | None = None,
     soften: bool = False,
+    cache: Path | None = None,
+    beside: Beside = nullcontext,
 ) -> dict[str, float]:
     """Write a bundle, or raise and write nothing. Returns each runtime's drift on `texts`.
 
@@ -52,15 +49,8 @@ def build(
         folder = Path(temporary)
         draft = _copy_heads(Bundle(heads), folder)
         exact = Encoder(load_pretrained(encoder), draft.manifest.pooling).eval()
-        manifest = _describe(exact, draft)
-        # Always our own lines: nothing of the caller's texts may end up in the weights.
-        samples = drift.pieces(draft.tokeniser(), drift.sample_texts(_SMOOTHING_TEXTS, seed=1))
-        smoothed = SmoothedEncoder(exact, manifest.max_tokens, samples)
-        with _quiet():
-            for name in runtimes:
-                exporter = import_module(f"heedful_export.building.{name}")
-                exporter.export(smoothed, folder / ENCODERS[name])
-        seal(folder, replace(manifest, runtimes={n: version(_PACKAGES[n]) for n in runtimes}))
+        seal(folder, _describe(exact, draft))
+        export_all(exact, Bundle(folder), runtimes, cache, beside)
         reference = drift.FloatRuntime(exact, ahead=drift.pieces(draft.tokeniser(), texts))
         models = drift.open_models(Bundle(folder))
         if soften:
@@ -101,17 +91,9 @@ def _describe(exact: Encoder, draft: Bundle) -> Manifest:
     probe = drift.pieces(tokeniser, [_PROBE])[0]
     features = drift.FloatRuntime(exact).encode(probe).tolist()
     return replace(
-        manifest, encoder=digest.hexdigest(), probe_tokens=probe, probe_features=features
+        manifest,
+        encoder=digest.hexdigest(),
+        thresholds=manifest.thresholds or {name: {} for name in SENSITIVITIES},
+        probe_tokens=probe,
+        probe_features=features,
     )
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """The exporters warn at length about their own insides. The drift check is the real test."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(before)

@@ -1,9 +1,7 @@
 """How far an int8 encoder's scores are from float32's."""
 
-import copy
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from itertools import groupby, islice
 
 import numpy as np
@@ -16,22 +14,13 @@ from heedful.joined import JoinedWindow
 from heedful.model import Model
 from heedful.runtimes import Runtime
 from heedful.text.tokeniser import Tokeniser
+from heedful_export.caches import Remembering, running_on
 from heedful_export.data import lines
 from heedful_export.encoder import Encoder
 
 TOLERANCE, SHARE = 0.02, 0.99
 _BATCH = 32
 _JOINED_WINDOWS = 100  # each is up to 512 tokens, so fewer are checked than messages
-
-
-class Remembering:
-    """A runtime that encodes each sequence once, however often the heads on it change."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        self._encode = cache(lambda *tokens: runtime.encode(list(tokens)))
-
-    def encode(self, tokens: list[int]) -> Floats:
-        return self._encode(*tokens)
 
 
 class FloatRuntime:
@@ -56,12 +45,14 @@ class FloatRuntime:
 
 def scores(model: Model, texts: Sequence[str], runtime: Runtime | None = None) -> Floats:
     """A row of signals for each text, from the model's own runtime or from `runtime`."""
-    return np.array([reading.signals for reading in _on(runtime, model).read_all(texts)])
+    readings = running_on(runtime or model.runtime, model).read_all(texts)
+    return np.array([reading.signals for reading in readings])
 
 
 def joined_risks(model: Model, texts: Sequence[str], runtime: Runtime | None = None) -> Floats:
     """A row of risks after each text, for a bundle whose window heads read the encoder."""
-    window, risks = JoinedWindow(model.manifest.window, _on(runtime, model)), []
+    reader = running_on(runtime or model.runtime, model)
+    window, risks = JoinedWindow(model.manifest.window, reader), []
     for position, text in enumerate(texts):
         window.push(position, model.tokeniser.read(text)[0])
         risks.append(sigmoid(model.window_heads.logits(window.features())))
@@ -87,7 +78,7 @@ def pieces(tokeniser: Tokeniser, texts: Sequence[str]) -> list[list[int]]:
 
 def open_models(bundle: Bundle) -> dict[str, Model]:
     models = {name: Model(bundle, name) for name in bundle.manifest.runtimes}
-    return {name: _on(Remembering(model.runtime), model) for name, model in models.items()}
+    return {name: running_on(Remembering(model.runtime), model) for name, model in models.items()}
 
 
 def check(
@@ -109,9 +100,3 @@ def check(
                 )
             drifts[name] = max(drifts[name], found)
     return drifts
-
-
-def _on(runtime: Runtime | None, model: Model) -> Model:
-    twin = copy.copy(model)
-    twin.runtime = runtime or model.runtime
-    return twin

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -25,11 +25,6 @@ _PREDATORS = re.compile(r"(predators|problem1).*\.txt$|^predator.?ids", re.I)
 _DATAPACK = re.compile(r'.{0,3}\s*\{[^\[]*?"chats"\s*:\s*\{', re.I)
 # PANC's CSV joins a segment's messages, so they are cut again: at a sentence's end, or ten words.
 _MESSAGE = re.compile(r"(?:\S*[^\s.!?][ \t]+){0,9}\S+")
-
-
-@dataclass(frozen=True)
-class SegmentedChat(Chat):
-    breaks: tuple[int, ...] = ()  # the indexes at which a later segment starts
 
 
 def read_pan(path: Path, predators: Path | None) -> list[Chat] | None:
@@ -96,8 +91,7 @@ def _datapack(pack: Record) -> list[Chat]:
                 if read_label(node, "isFromPredator", "grooming"):
                     predators.add(lines[-1][0])
         whole = _chat(name, lines, predators, _positive(chat, "className"))
-        inner = tuple(sorted(breaks - {0, len(lines)}))
-        chats.append(SegmentedChat(name, whole.messages, whole.labels, inner))
+        chats.append(replace(whole, breaks=tuple(sorted(breaks - {0, len(lines)}))))
     return chats
 
 

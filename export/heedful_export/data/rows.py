@@ -23,6 +23,7 @@ class Chat:
     name: str
     messages: list[Message]
     labels: dict[str, bool]
+    breaks: tuple[int, ...] = ()  # the indexes at which a later segment starts, in a datapack
     family: str | None = field(default=None, kw_only=True)  # a chat's segments share a split
 
 

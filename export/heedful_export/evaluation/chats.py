@@ -1,5 +1,6 @@
 """Early detection, as Vogt et al. (2021) measure it: is a chat warned of, and how soon?"""
 
+import itertools
 import math
 import statistics
 import uuid
@@ -9,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from heedful import Detector, Message, Result
+from heedful.model import Reading
 from heedful.scan import read_whole
+from heedful_export.data.rows import Chat
 from heedful_export.evaluation.bootstrap import Counts, Figures, decision_figures, ratio
 
 PANC_SEGMENTS = range(6, 151)
@@ -26,14 +29,23 @@ class Outcome:
     segments: tuple[bool, ...]  # whether each, fed alone, got one; a plain chat is one segment
 
 
-def replay(detector: Detector, messages: Sequence[Message]) -> list[Result]:
+def replay(
+    detector: Detector, messages: Sequence[Message], readings: Iterable[Reading] | None = None
+) -> list[Result]:
     """Each message's result, as an app would get it in a new conversation."""
     name = f"evaluation {uuid.uuid4()}"
-    readings = read_whole(detector.model, [message.text for message in messages])
+    if readings is None:
+        readings = read_whole(detector.model, [message.text for message in messages])
     try:
         return list(map(detector.conversation(name).take, messages, readings))
     finally:
         detector.forget(name)
+
+
+def segments(chat: Chat, panc: bool) -> list[slice]:
+    """The parts of a chat that are judged alone. PANC leaves out the shortest and the longest."""
+    ends = itertools.pairwise([0, *chat.breaks, len(chat.messages)])
+    return [slice(start, end) for start, end in ends if not panc or end - start in PANC_SEGMENTS]
 
 
 def warned_at(results: Iterable[Result], kind: str) -> tuple[int, ...]:

@@ -43,7 +43,6 @@ def evaluate(
 ) -> None:
     """Measure a bundle on labelled messages or conversations, as an app would run it."""
     from heedful import Detector
-    from heedful_export.data import suites
     from heedful_export.evaluation import report
     from heedful_export.evaluation.measure import measure
 
@@ -53,6 +52,8 @@ def evaluate(
     labelled = _read(data, kind, predators)
     rows, chats = labelled.rows, [chat for chat in labelled.chats if chat.labels]
     if sample:
+        from heedful_export.data import suites
+
         rows, chats = suites.sample(rows, sample), suites.sample(chats, sample)
     if out:
         out.mkdir(parents=True, exist_ok=True)  # fail before the long part
@@ -67,11 +68,12 @@ def evaluate(
 
 def _read(data: str, kind: str | None, predators: Path | None) -> "Labelled":
     from heedful_export.data.files import Labelled, read_labelled
-    from heedful_export.data.suites import CHATS, MESSAGES
 
-    name = data.lower()
     if Path(data).is_file():
         return read_labelled(data, kind, predators)
+    from heedful_export.data.suites import CHATS, MESSAGES  # pandas is slow to import
+
+    name = data.lower()
     if name in MESSAGES:
         return Labelled(MESSAGES[name](), [])
     if name in CHATS:

@@ -2,7 +2,6 @@
 
 import itertools
 import statistics
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -16,15 +15,13 @@ from heedful_export.data.rows import Chat, Row
 from heedful_export.evaluation.bootstrap import Estimate, bootstrap
 from heedful_export.evaluation.chats import (
     PANC_MEDIAN,
-    PANC_SEGMENTS,
     Detection,
     Outcome,
     replay,
+    segments,
     warned_at,
 )
 from heedful_export.evaluation.messages import Ranking
-
-BATCH = 4096
 
 T = TypeVar("T")
 
@@ -58,17 +55,15 @@ def measure(
 
 def rank(detector: Detector, rows: Sequence[Row]) -> dict[str, Ranking]:
     """Each signal's scores on the rows that have its label. A label from 0.5 is positive."""
-    labels, scores = defaultdict(list), defaultdict(list)
-    names = detector.model.manifest.signals
-    for start in _progress(range(0, len(rows), BATCH), "Scoring messages"):
-        batch = rows[start : start + BATCH]
-        readings = read_whole(detector.model, [row.text for row in batch])
-        for row, reading in zip(batch, readings, strict=True):
-            signals = dict(zip(names, reading.signals.tolist(), strict=True))
-            for name in row.labels.keys() & signals.keys():
-                labels[name].append(row.labels[name] >= 0.5)
-                scores[name].append(signals[name])
-    return {name: Ranking(labels[name], scores[name]) for name in names if name in labels}
+    names, texts = detector.model.manifest.signals, list(dict.fromkeys(row.text for row in rows))
+    readings = zip(_progress(texts, "Scoring"), read_whole(detector.model, texts), strict=True)
+    signals = {text: reading.signals for text, reading in readings}
+    rankings = {}
+    for column, name in enumerate(names):
+        if known := [row for row in rows if name in row.labels]:
+            labels = [row.labels[name] >= 0.5 for row in known]
+            rankings[name] = Ranking(labels, [signals[row.text][column] for row in known])
+    return rankings
 
 
 def detect(
@@ -77,28 +72,25 @@ def detect(
     """Each kind's warnings in the chats that have its label. Segments mean PANC's protocol."""
     if not chats:
         return {}
-    panc = any(_breaks(chat) for chat in chats)
+    panc = any(chat.breaks for chat in chats)
     if median_length is None:
         own = statistics.median(len(chat.messages) for chat in chats)
         median_length = PANC_MEDIAN if panc else max(own, 2)
     outcomes: dict[str, list[Outcome]] = {kind: [] for kind in detector.model.window_heads.names}
+    # One stream for all: a short chat alone is too little to share between cores.
+    stream = read_whole(detector.model, [m.text for chat in chats for m in chat.messages])
     for chat in _progress(chats, "Replaying chats"):
-        whole = replay(detector, chat.messages)
-        segments = [
-            whole[:end] if start == 0 else replay(detector, chat.messages[start:end])
-            for start, end in itertools.pairwise([0, *_breaks(chat), len(whole)])
-            if not panc or end - start in PANC_SEGMENTS
+        readings = list(itertools.islice(stream, len(chat.messages)))
+        whole = replay(detector, chat.messages, readings)
+        parts = [
+            replay(detector, chat.messages[part], readings[part]) if part.start else whole[part]
+            for part in segments(chat, panc)
         ]
         for kind in chat.labels.keys() & outcomes.keys():
-            warned = tuple(bool(warned_at(segment, kind)) for segment in segments)
+            warned = tuple(bool(warned_at(part, kind)) for part in parts)
             outcome = Outcome(chat.labels[kind], len(whole), warned_at(whole, kind), warned)
             outcomes[kind].append(outcome)
     return {kind: Detection(found, median_length) for kind, found in outcomes.items() if found}
-
-
-def _breaks(chat: Chat) -> tuple[int, ...]:
-    """Where later segments start. Only a datapack's chats have any."""
-    return getattr(chat, "breaks", ())
 
 
 def _progress(items: Sequence[T], doing: str) -> Iterable[T]:

@@ -62,6 +62,19 @@ def show(report: Report) -> None:
         console.print(f"The bundle has no head for: {', '.join(report.unmeasured)}")
 
 
+def compare(before: Report, after: Report) -> None:
+    """Print what training did to each head's main figures."""
+    for head, new in after.estimates.items():
+        old = before.estimates.get(head, {})
+        changes = [
+            f"{_title(name)} {old[name].value:.3f} -> {new[name].value:.3f}"
+            for name in ("auc", "f1", "false_alarm_rate")
+            if name in old and name in new
+        ]
+        if changes:
+            print(f"From the base bundle, {head}: {', '.join(changes)}")
+
+
 def save(report: Report, folder: Path) -> None:
     """Write `report.json`, and a plot for each signal and kind of warning."""
     from heedful_export.evaluation.plots import plot_detection, plot_ranking
@@ -80,8 +93,12 @@ def _table(title: str, heads: dict[str, dict[str, Any]]) -> Table:
     fullest_first = sorted(heads.values(), key=len, reverse=True)
     for name in dict.fromkeys(name for figures in fullest_first for name in figures):
         cells = (_cell(figures.get(name)) for figures in heads.values())
-        table.add_row(TITLES.get(name, name.replace("_", " ")), *cells)
+        table.add_row(_title(name), *cells)
     return table
+
+
+def _title(figure: str) -> str:
+    return TITLES.get(figure, figure.replace("_", " "))
 
 
 def _cell(figure: dict[str, float] | float | None) -> str:

@@ -2,27 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from rich.progress import track
 
 from heedful.heads import Floats
 from heedful.joined import JoinedWindow
 from heedful.message import Message
-from heedful.model import Model
+from heedful.model import Model, Reading
 from heedful.scan import read_whole
 from heedful.window import Entry, Windows
 from heedful_export.training.compose import Turn
 
+_NO_FEATURES = np.zeros((0, 0), np.float32)
 
-def read(model: Model, chats: Sequence[Sequence[Message]], title: str) -> list[list[Turn]]:
+
+def read(
+    model: Model, chats: Sequence[Sequence[Message]], title: str, features: bool = False
+) -> list[list[Turn]]:
+    """Windows need no message's `features`, which are large."""
     readings = read_whole(model, [m.text for chat in chats for m in chat])
-    unused = model.read("").features  # windows need no message's features, which are large
-    return [
-        [
-            Turn(None if m.mine else m.sender or "them", next(readings)._replace(features=unused))
-            for m in chat
-        ]
-        for chat in track(chats, title)
-    ]
+    if not features:
+        readings = (reading._replace(features=_NO_FEATURES) for reading in readings)
+    return [_turns(chat, readings) for chat in track(chats, title)]
+
+
+def turns(model: Model, messages: Sequence[Message]) -> list[Turn]:
+    return _turns(messages, read_whole(model, [message.text for message in messages]))
+
+
+def _turns(messages: Sequence[Message], readings: Iterator[Reading]) -> list[Turn]:
+    return [Turn(None if m.mine else m.sender or "them", next(readings)) for m in messages]
 
 
 def window_features(model: Model, turns: Sequence[Turn], wanted: Sequence[int]) -> Iterator[Floats]:

@@ -1,13 +1,11 @@
 """`heedful-export train`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, echo
 
 from heedful.command import printable
-from heedful_export.training.recipe import Recipe, Source
 
 
 def train_command(
@@ -22,10 +20,13 @@ def train_command(
     public: Annotated[
         list[str] | None, Option(help="A public set to train on too, such as jigsaw. Repeatable.")
     ] = None,
-    encoder: Annotated[str | None, Option(help="A Hugging Face name or folder.")] = None,
-    layers: Annotated[int | None, Option(help="Keep only the encoder's first layers.")] = None,
+    encoder: Annotated[
+        str | None, Option(help="Start a new encoder from this Hugging Face name or folder.")
+    ] = None,
+    layers: Annotated[int | None, Option(help="Keep only a new encoder's first layers.")] = None,
     freeze: Annotated[
-        bool | None, Option("--freeze/--fine-tune", help="Fit only the heads, or the encoder too.")
+        bool | None,
+        Option("--freeze/--fine-tune", help="Fit only the heads, or a new encoder too."),
     ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the rows when fine-tuning.")] = None,
     window_features: Annotated[
@@ -42,18 +43,23 @@ def train_command(
         Path | None, Option(help="PAN12's list of predator ids, if it is not beside the XML.")
     ] = None,
     base: Annotated[
-        Path | None, Option(help="With chats alone, the bundle whose signals are kept.")
+        Path | None, Option(help="The bundle to start from. The default is the bundled model.")
+    ] = None,
+    runtime: Annotated[
+        list[str] | None, Option(help="Export a new encoder only for onnx, or for executorch.")
     ] = None,
     work: Annotated[Path, Option(help="Checkpoints and caches, for resuming.")] = Path("runs"),
 ) -> None:
-    """Train a bundle, and evaluate it on a held-out part of DATA. Options override the recipe."""
-    from heedful import Detector
-    from heedful_export.data.files import read_labelled
-    from heedful_export.evaluation.measure import measure
-    from heedful_export.evaluation.report import show
-    from heedful_export.training.train import train
+    """Train a bundle, and evaluate it on a held-out part of DATA. Options override the recipe.
 
-    plan = Recipe.read(recipe) if recipe else Recipe()
+    Unless a new encoder is asked for, whatever DATA does not label stays as the base has it.
+    """
+    from heedful import Detector
+    from heedful.bundle import Bundle
+    from heedful_export.data.files import read_labelled
+    from heedful_export.training.recipe import Recipe, read_fields
+
+    fields = read_fields(recipe) if recipe else {}
     options = {
         "encoder": encoder,
         "layers": layers,
@@ -62,16 +68,25 @@ def train_command(
         "window_features": window_features,
         "false_warnings": false_warnings,
         "seed": seed,
-        "sources": {name: Source() for name in public or ()} | plan.sources,
+        "runtimes": runtime or None,
+        "sources": {name.lower(): {} for name in public or ()} | fields.get("sources", {}),
     }
-    plan = replace(plan, **{k: v for k, v in options.items() if v is not None})  # type: ignore[arg-type]
+    plan = Recipe.of(fields | {name: value for name, value in options.items() if value is not None})
     files = [read_labelled(path, kind, predators) for path in data or ()]
     rows = [row for file in files for row in file.rows]
     chats = [chat for file in files for chat in file.chats]
-    held_out = train(plan, out, work, rows, chats, base)
+    before = None if plan.encoder else Detector.load(base)
+
+    from heedful_export.evaluation.measure import measure
+    from heedful_export.evaluation.report import compare, show
+    from heedful_export.training.train import train
+
+    held_out = train(plan, out, work, rows, chats, Bundle(base) if base else None)
     detector = Detector.load(out)
     if held_out.rows or held_out.chats:
-        show(measure(detector, held_out.rows, held_out.chats))
+        show(found := measure(detector, held_out.rows, held_out.chats))
+        if before:
+            compare(measure(before, held_out.rows, held_out.chats), found)
     kinds = " and ".join(detector.model.window_heads.names) or "nothing"
     signals = ", ".join(detector.model.manifest.signals)
     echo(printable(f"Wrote {out}. It warns of {kinds}, and scores {signals}."))

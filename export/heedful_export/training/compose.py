@@ -4,11 +4,13 @@ Each is ordinary chat with single labelled messages put in at random. None is ev
 """
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from heedful.model import Reading
+from heedful.signals import CONTACT_RISK
 
+PLACED = {"bullying": ("abuse",), "grooming": CONTACT_RISK}  # the signals that are put in
 # Friends do these things all the time, so one of them beside one other kind is taught as harmless.
 _EVERYDAY = {"personal_details", "photo_request", "meeting", "gifts_flattery", "platform_move"}
 
@@ -21,6 +23,10 @@ class Turn(NamedTuple):
 
 Pool = Mapping[str, Sequence[Reading]]  # held-out messages, by the signal that each shows
 Ordinary = Callable[[int], list[Reading]]  # that many consecutive messages of an ordinary chat
+
+
+def can_compose(kind: str, signals: Collection[str]) -> bool:
+    return sum(signal in signals for signal in PLACED[kind]) >= (1 if kind == "bullying" else 3)
 
 
 def bullying(pool: Pool, ordinary: Ordinary, chance: random.Random) -> list[Turn]:

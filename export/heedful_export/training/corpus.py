@@ -1,5 +1,6 @@
 """A recipe's sources and the user's rows, gathered, labelled by the teacher and split."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,6 @@ from heedful_export.data import chitchat, lines
 from heedful_export.data.public import PUBLIC
 from heedful_export.data.rows import Row, draw, in_validation
 from heedful_export.training.recipe import Recipe
-from heedful_export.training.teachers import teach
 
 SOURCES = {
     "lines": lines.english,
@@ -35,7 +35,7 @@ class Example:
 class Corpus:
     train: list[Example]
     validation: list[Example]
-    signals: list[str]  # those with examples for and against in both parts
+    signals: list[str]  # those with examples for and against
 
 
 def gather(recipe: Recipe, own: Sequence[Row], cache: Path) -> Corpus:
@@ -47,25 +47,39 @@ def gather(recipe: Recipe, own: Sequence[Row], cache: Path) -> Corpus:
 
     for row in own:
         add(row, USER, 1.0)
-    seen = {row.text for row in own}
+    for name, rows in _public(recipe, {row.text for row in own}).items():
+        if recipe.teacher:
+            from heedful_export.training.teachers import teach  # only this needs PyTorch
+
+            rows = teach(rows, recipe.teacher, cache)
+        use = recipe.sources[name]
+        for row in rows:
+            add(row, name, use.positive if shows_a_signal(row.labels) else use.other)
+    # A new encoder's heads are calibrated on the held-out part. A kept one's need none of it.
+    needed = list(parts.values()) if recipe.encoder else [parts[False]]
+    signals = [s for s in SIGNALS if all(_has_both(part, s) for part in needed)]
+    if unlearned := [s for s in SIGNALS if s not in signals and any(s in r.labels for r in own)]:
+        cause = f"too few rows say yes, or too few say no, to learn {', '.join(unlearned)}"
+        if not signals:
+            raise InputError(f"{cause}: add rows of both")
+        logging.getLogger(__name__).warning("Left out: %s.", cause)
+    if not signals:
+        raise InputError("the sources have too few rows to learn any signal: add rows")
+    return Corpus(parts[False], parts[True], signals)
+
+
+def _public(recipe: Recipe, seen: set[str]) -> dict[str, list[Row]]:
+    """Every source is read before the teacher starts, so that a missing one costs no wait."""
+    if unknown := [name for name in recipe.sources if name not in SOURCES]:
+        raise InputError(f"cannot train on {unknown[0]!r}: the sources are {', '.join(SOURCES)}")
+    rows: dict[str, list[Row]] = {name: [] for name in recipe.sources}
     for name, use in recipe.sources.items():
-        if name not in SOURCES:
-            raise InputError(f"cannot train on {name!r}: the sources are {', '.join(SOURCES)}")
-        rows = []
         for row in SOURCES[name]():
             fits = 0 < len(row.text) <= recipe.longest and draw(row.text) < use.share
             if fits and row.text not in seen:
                 seen.add(row.text)
-                rows.append(row)
-        for row in teach(rows, recipe.teacher, cache) if recipe.teacher else rows:
-            add(row, name, use.positive if shows_a_signal(row.labels) else use.other)
-    signals = [s for s in SIGNALS if all(_has_both(part, s) for part in parts.values())]
-    if not signals:
-        raise InputError(
-            "no signal has rows for and against it in both the training and the validation part: "
-            "add rows, or raise the validation share"
-        )
-    return Corpus(parts[False], parts[True], signals)
+                rows[name].append(row)
+    return rows
 
 
 def shows_a_signal(labels: dict[str, float]) -> bool:

@@ -1,7 +1,7 @@
 """Thresholds that keep false warnings on harmless chats under a stated rate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from heedful.signals import URGENT
 from heedful.vote import Vote
 from heedful_export.training.chats import window_features
 from heedful_export.training.compose import Turn
+
+Thresholds = dict[str, dict[str, float]]  # by preset, then by kind of warning or urgent signal
 
 
 class Preset(NamedTuple):
@@ -30,6 +32,24 @@ _CEILING = 0.999  # a few chats that count as harmless are not, and must not sil
 _MARGIN = 0.75  # of the rate is aimed at, since the estimate can be low
 _KIND_SHARE = 3  # times an urgent signal's share of the false warnings: the vote does most work
 _LEAST_SCALE = 0.1  # for chats that all score alike
+
+
+def settle(
+    model: Model, quiet: Mapping[str, Sequence[Sequence[Turn]]], rate: float, kept: Collection[str]
+) -> Thresholds:
+    """Thresholds that hold `rate` on each named set of chats. The `kept` stay the bundle's own."""
+    levels = {name: [warning_levels(model, turns) for turns in quiet[name]] for name in quiet}
+    chosen, presets = [choose(chats, rate) for chats in levels.values()], {}
+    for preset, names in chosen[0].items():
+        old = model.manifest.thresholds.get(preset, {})
+        presets[preset] = {name: max(each[preset][name] for each in chosen) for name in names}
+        presets[preset] |= {name: old[name] for name in kept if name in old}
+    balanced = presets["balanced"]
+    print("Thresholds:", ", ".join(f"{name} {level}" for name, level in balanced.items()))
+    for title, chats in levels.items():
+        warned = sum(any(chat[name] >= balanced[name] for name in chat) for chat in chats)
+        print(f"They warn in {warned} of {len(chats)} {title}.")
+    return presets
 
 
 def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
@@ -50,7 +70,7 @@ def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
     return levels
 
 
-def choose(harmless: Sequence[dict[str, float]], rate: float) -> dict[str, dict[str, float]]:
+def choose(harmless: Sequence[dict[str, float]], rate: float) -> Thresholds:
     """Each preset's thresholds, from the `warning_levels` of harmless chats."""
     levels = {name: [chat[name] for chat in harmless] for name in harmless[0]}
     return {name: _share_out(levels, rate * p.rate, p) for name, p in PRESETS.items()}

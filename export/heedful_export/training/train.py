@@ -1,23 +1,26 @@
 """From labelled data to a finished bundle."""
 
-import random
-import shutil
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from heedful.bundle import Bundle
+import numpy as np
+
+from heedful.bundle import HEADS, Bundle, seal
 from heedful.errors import InputError
-from heedful.manifest import MANIFEST
-from heedful_export.building.build import build
+from heedful.model import Model
+from heedful.signals import KINDS, URGENT
 from heedful_export.building.folder import check_replaceable, copy_bundle
-from heedful_export.data.rows import Chat, Row, digest, draw
-from heedful_export.training.corpus import USER, Example, gather
-from heedful_export.training.draft import write_draft
+from heedful_export.data.rows import Chat, Row, draw
+from heedful_export.training.adapt import adapt
+from heedful_export.training.compose import can_compose
+from heedful_export.training.corpus import USER, Corpus, gather
 from heedful_export.training.finish import add_warnings
+from heedful_export.training.ordinary import Ordinary
 from heedful_export.training.recipe import Recipe
 
-_DRIFT_TEXTS = 2000
 _TESTED_CHATS = 0.2
 
 
@@ -35,29 +38,39 @@ def train(
     work: Path,
     rows: Sequence[Row] = (),
     chats: Sequence[Chat] = (),
-    base: Path | None = None,
+    base: Bundle | None = None,
 ) -> HeldOut:
     """Write a bundle to `out`. Run again with the same `work`, it goes on where it stopped.
 
-    Given chats alone, it keeps the encoder and signals of `base` and fits window heads.
+    Unless the recipe names an encoder, whatever the data does not label stays as `base` has it.
     """
     check_replaceable(out)
-    staged = work / "bundle"
-    shutil.rmtree(staged, ignore_errors=True)
-    held_out: list[Example] = []
-    if rows or recipe.sources:
-        held_out = _train_messages(recipe, rows, work, staged)
-    elif not chats:
+    chats = [chat for chat in chats if chat.labels]
+    if not (rows or recipe.sources or chats):
         raise InputError("there is nothing to train on: pass a data file, or a recipe with sources")
-    else:
-        kept = Bundle(base)
-        if kept.manifest.window_features != recipe.window_features:
-            raise InputError("other window features need a new encoder: pass a --recipe")
-        copy_bundle(kept.folder, staged)
+    if recipe.encoder and base:
+        raise InputError("--base keeps its encoder, but a new one is asked for too: choose one")
+    if recipe.encoder and not (rows or recipe.sources):
+        raise InputError("a new encoder needs labelled messages: add some, or --public lines")
     fitting, validation, test = split_chats(chats, recipe.validation)
-    add_warnings(staged, recipe, held_out, fitting, validation)
-    copy_bundle(staged, out)
-    return HeldOut([Row(e.text, e.labels) for e in held_out if e.source == USER], test)
+    unseen = _texts(test) - _texts([*fitting, *validation])
+    corpus = Corpus([], [], [])
+    if rows or recipe.sources:
+        corpus = gather(recipe, [row for row in rows if row.text not in unseen], work)
+    with TemporaryDirectory(prefix="heedful-") as temporary:
+        staged, ordinary = Path(temporary), Ordinary(recipe.ordinary_chats, work)
+        if recipe.encoder:
+            _say_what_is_lost(corpus.signals, fitting)
+            from heedful_export.training.draft import build_new  # only this needs PyTorch
+
+            build_new(recipe, corpus, staged, work, ordinary.reading_ahead)
+            add_warnings(staged, recipe, corpus.validation, fitting, validation, ordinary)
+        else:
+            _adapt(base or Bundle(), corpus, ordinary, staged)
+            add_warnings(staged, recipe, [], fitting, validation, ordinary, changed=corpus.signals)
+        copy_bundle(staged, out)
+    held_out = [Row(e.text, e.labels) for e in corpus.validation if e.source == USER]
+    return HeldOut(held_out + [row for row in rows if row.text in unseen], test)
 
 
 def split_chats(chats: Sequence[Chat], validation: float) -> tuple[list[Chat], ...]:
@@ -73,14 +86,30 @@ def split_chats(chats: Sequence[Chat], validation: float) -> tuple[list[Chat], .
     return parts
 
 
-def _train_messages(recipe: Recipe, rows: Sequence[Row], work: Path, staged: Path) -> list[Example]:
-    corpus = gather(recipe, rows, work)
-    # Named by all that it depends on, so that other data or settings never resume from it.
-    later = {"ordinary_chats": 1, "composed_chats": 1, "false_warnings": 0.5, "runtimes": ()}
-    draft = work / f"encoder-{digest(repr((replace(recipe, **later), corpus)))}"  # type: ignore[arg-type]
-    if not (draft / MANIFEST).exists():
-        write_draft(recipe, corpus, draft, work)
-    texts = [example.text for example in corpus.validation]
-    texts = random.Random(recipe.seed).sample(texts, min(len(texts), _DRIFT_TEXTS))
-    build(draft, draft, staged, runtimes=recipe.runtimes, texts=texts, soften=True)
-    return corpus.validation
+def _texts(chats: Sequence[Chat]) -> set[str]:
+    return {message.text for chat in chats for message in chat.messages}
+
+
+def _adapt(base: Bundle, corpus: Corpus, ordinary: Ordinary, staged: Path) -> None:
+    """Put `base` in `staged`, with the heads that the corpus labels moved."""
+    if missing := [name for name in corpus.signals if name not in base.manifest.signals]:
+        raise InputError(f"the base bundle has no {missing[0]}: remove that label, or --base")
+    for name in base.manifest.files:
+        base.path(name)  # what is damaged must not be sealed afresh
+    copy_bundle(base.folder, staged)
+    if corpus.signals:
+        model = Model(base)
+        heads = adapt(model, corpus, ordinary.features(model))
+        np.savez(staged / HEADS, allow_pickle=False, **model.heads | heads)
+        seal(staged, base.manifest)
+
+
+def _say_what_is_lost(signals: Sequence[str], chats: Sequence[Chat]) -> None:
+    labelled = {kind for chat in chats for kind in chat.labels}
+    kinds = [kind for kind in KINDS if kind not in labelled and not can_compose(kind, signals)]
+    if lost := kinds + [signal for signal in URGENT if signal not in signals]:
+        logging.getLogger(__name__).warning(
+            "A new encoder knows only what its data labels, so this bundle will NOT warn of %s. "
+            "To keep those warnings, add --recipe default, or leave out the encoder's options.",
+            ", ".join(lost),
+        )

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 from rich.progress import track
@@ -10,7 +11,7 @@ from scipy.optimize import minimize
 from heedful.heads import Floats, sigmoid
 from heedful.manifest import Manifest
 from heedful.model import Model
-from heedful.signals import EVIDENCE
+from heedful.signals import CONTACT_RISK, EVIDENCE
 from heedful.window import BLOCKS, RANKS
 from heedful_export.training.chats import window_features
 from heedful_export.training.compose import Turn
@@ -51,6 +52,15 @@ def bounds(manifest: Manifest, kind: str, composed: bool) -> list[Bound]:
 
     ranks: Bound = (0, None if kind == "grooming" else 0) if composed else (None, None)
     return [bound(block, name) for block in BLOCKS for name in manifest.signals] + [ranks] * RANKS
+
+
+def signals_read(model: Model, kind: str) -> set[str]:
+    """Those that have a weight in the head of `kind`."""
+    if model.manifest.window_features == "joined":
+        return set()
+    blocks, ranks = model.heads[kind][: -1 - RANKS], model.heads[kind][-1 - RANKS : -1]
+    weighted = {name for name, w in zip(cycle(model.manifest.signals), blocks) if w}
+    return weighted | set(CONTACT_RISK if ranks.any() else ())
 
 
 def fit(features: Floats, labels: Floats, limits: list[Bound]) -> Floats:

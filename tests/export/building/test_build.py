@@ -3,14 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import typer
-from typer.testing import CliRunner
 
 from heedful import BundleError, Detector, InputError
 from heedful.bundle import Bundle
 from heedful.manifest import Manifest
+from heedful.signals import SIGNALS
 from heedful_export.building.build import build
-from heedful_export.building.command import build_command
 from heedful_export.building.drift import drift, sample_texts
 
 TEXTS = ["hi there", "Are you coming?", "no way!", "what a long day it has been"]
@@ -131,10 +129,11 @@ def test_an_unknown_runtime_or_nothing_to_check_is_refused(draft, tmp_path):
         quick(draft, draft, tmp_path / "out", ["", " "])
 
 
-def test_the_command_builds_on_our_own_lines_by_default(draft, tmp_path):
-    app = typer.Typer()
-    app.command()(build_command)
-    arguments = [draft, draft, "--out", tmp_path / "out", "--runtime", "onnx"]
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert "of float32" in result.output
+def test_the_command_says_when_a_drafts_heads_give_no_warning(export, draft, tmp_path):
+    np.savez(draft / "heads.npz", **{name: np.zeros(33) for name in SIGNALS})
+    replace(Manifest.read(draft), thresholds={}).write(draft)
+    printed = export("build", draft, draft, "--out", tmp_path / "out", "--runtime", "onnx")
+    assert "of float32" in printed
+    assert "NO warnings" in printed
     assert list(Bundle(tmp_path / "out").manifest.runtimes) == ["onnx"]
+    assert Detector.load(tmp_path / "out").score(["hi"])[0]["abuse"] == 0.5

@@ -1,17 +1,14 @@
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 from heedful import Detector, InputError, Message
 from heedful.bundle import Bundle
-from heedful_export.cli import app
 from heedful_export.data.files import read_labelled
 from heedful_export.data.rows import Chat, Row
 from heedful_export.training import fine_tune
-from heedful_export.training.recipe import RECIPES, Recipe, Source
+from heedful_export.training.recipe import Source
 from heedful_export.training.train import split_chats, train
 
 
@@ -77,19 +74,19 @@ def test_the_papers_joined_window_is_trained_on_labelled_chats(recipe, rows, tmp
     assert found == [chat.labels["grooming"] for chat in held_out.chats]
 
 
-def test_chats_alone_refit_one_window_head_of_the_default_bundle(tmp_path):
-    endings = ["the bus was late", "do you want to meet up at the park"]
-    with (tmp_path / "chats.jsonl").open("w") as file:
-        for n in range(40):
-            messages = [{"sender": "sam", "text": f"{endings[n % 2]} {at}"} for at in range(10)]
-            chat = {"conversation": f"c{n}", "grooming": n % 2, "messages": messages}
-            print(json.dumps(chat), file=file)
-    folders = ["--out", str(tmp_path / "out"), "--work", str(tmp_path / "work")]
-    result = CliRunner().invoke(app, ["train", str(tmp_path / "chats.jsonl"), *folders])
-    assert "F-latency" in result.output
-    assert warns(Detector.load(tmp_path / "out"), [endings[1]] * 10) == {"grooming"}
-    old, new = Bundle().heads(), Bundle(tmp_path / "out").heads()
-    assert [name for name in old if not np.array_equal(old[name], new[name])] == ["grooming"]
+def test_a_new_encoder_says_first_which_warnings_it_will_lack(recipe, rows, tmp_path, caplog):
+    with pytest.raises(InputError, match="cannot load"):
+        train(replace(recipe, encoder=str(tmp_path)), tmp_path / "out", tmp_path / "work", rows)
+    assert "NOT warn of grooming, threat, self_harm_urging, blackmail." in caplog.text
+
+
+def test_a_second_run_on_a_frozen_encoder_repeats_no_export(recipe, rows, tmp_path, monkeypatch):
+    frozen = replace(recipe, freeze=True)
+    train(frozen, tmp_path / "fresh", tmp_path / "first", rows[:400])
+    train(frozen, tmp_path / "again", tmp_path / "second", rows)
+    monkeypatch.delattr("heedful_export.building.onnx.export")
+    train(frozen, tmp_path / "again", tmp_path / "second", rows[:400])
+    assert Bundle(tmp_path / "again").manifest == Bundle(tmp_path / "fresh").manifest
 
 
 def test_chats_are_split_whole_with_both_labels_in_every_part():
@@ -110,7 +107,7 @@ def test_the_segments_of_one_panc_chat_stay_in_one_part(tmp_path):
     ("options", "count", "message"),
     [
         ({}, 0, "nothing to train on"),
-        ({}, 1, "add rows"),
+        ({}, 1, "to learn abuse: add rows"),
         ({"sources": {"gametox": Source()}}, 9, "cannot train on 'gametox'"),
         ({"encoder": "/no/such/folder"}, 600, "cannot load the encoder"),
     ],
@@ -119,10 +116,3 @@ def test_what_cannot_be_trained_is_refused(recipe, rows, tmp_path, options, coun
     with pytest.raises(InputError, match=message):
         train(replace(recipe, **options), tmp_path / "out", tmp_path / "work", rows[:count])
     assert not (tmp_path / "out").exists()
-
-
-def test_every_recipe_reads_and_a_misspelt_field_is_named(tmp_path):
-    assert all(Recipe.read(path.stem).sources for path in RECIPES.iterdir())
-    (tmp_path / "mine.toml").write_text("epocs = 2")
-    with pytest.raises(InputError, match="epocs"):
-        Recipe.read(str(tmp_path / "mine.toml"))

@@ -4,7 +4,9 @@ import string
 import pytest
 import torch
 from transformers import BertConfig, BertModel, BertTokenizerFast
+from typer.testing import CliRunner
 
+from heedful_export.cli import app
 from heedful_export.data.rows import Row
 from heedful_export.training.recipe import Recipe
 
@@ -37,3 +39,13 @@ def rows():
     chance = random.Random(0)
     texts = [chance.choices(PLAIN, k=4) + chance.choices(RUDE, k=2 * (n % 2)) for n in range(600)]
     return [Row(" ".join(words), {"abuse": float(n % 2)}) for n, words in enumerate(texts)]
+
+
+@pytest.fixture(scope="session")
+def export():
+    """Runs `heedful-export`, and gives what it printed."""
+
+    def run(*arguments):
+        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+    return run
