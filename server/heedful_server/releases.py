@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select, tuple_
 
 from heedful.errors import InputError
 from heedful.sharing import wire
@@ -12,12 +12,12 @@ from heedful_server.database.tables import releases
 from heedful_server.folder import kept_bundle
 from heedful_server.store import Store
 
-_OF_HEAD = (releases.c.bundle == bindparam("bundle")) & (releases.c.head == bindparam("head"))
+_OF_BUNDLE = releases.c.bundle == bindparam("bundle")
+_OF_HEAD = _OF_BUNDLE & (releases.c.head == bindparam("head"))
 _NEWEST = select(releases).where(_OF_HEAD).order_by(releases.c.version.desc()).limit(1)
-_VERSIONS = (
-    select(releases.c.head, func.max(releases.c.version))
-    .where(releases.c.bundle == bindparam("bundle"))
-    .group_by(releases.c.head)
+_VERSIONS = select(releases.c.head, func.max(releases.c.version)).where(_OF_BUNDLE)
+_CURRENT = select(releases.c.head, releases.c.version, releases.c.weights).where(
+    _OF_BUNDLE, tuple_(releases.c.head, releases.c.version).in_(_VERSIONS.group_by("head"))
 )
 
 
@@ -27,8 +27,7 @@ def newest(connection: Connection, bundle: str, head: str) -> Row[Any] | None:
 
 def current(connection: Connection, bundle: str) -> list[wire.Release]:
     """The newest release of each head."""
-    heads = connection.execute(_VERSIONS, {"bundle": bundle}).scalars().all()
-    rows = filter(None, (newest(connection, bundle, head) for head in heads))
+    rows = connection.execute(_CURRENT, {"bundle": bundle})
     return [wire.Release(row.head, row.version, wire.unpack(row.weights)) for row in rows]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ from pydantic import BeforeValidator, Field, IPvAnyNetwork, ValidationError, fie
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from heedful.errors import InputError
-from heedful.privacy.plans import Plan, plan_from_dict
+from heedful.privacy.plans import PLANS, Plan, plan_from_dict
 from heedful.sharing.connection import is_loopback
 
 MAX_COHORT = 100_000
@@ -65,10 +66,19 @@ class Settings(BaseSettings):
 
     def privacy_plan(self) -> Plan:
         epsilon = {} if self.epsilon is None else {"epsilon": self.epsilon}
-        return plan_from_dict({**_named(self.plan_options), **epsilon, "name": self.plan})
+        if self.plan not in PLANS:
+            raise InputError(f"the plan must be {' or '.join(PLANS)}, got {self.plan!r:.40}")
+        options, known = _named(self.plan_options), [f.name for f in fields(PLANS[self.plan])]
+        if odd := [name for name in options if name not in known]:
+            raise InputError(
+                f"plan_options of {self.plan} are {', '.join(known)}, and not {odd[0]!r:.40}: "
+                "in TOML, other settings go above that table"
+            )
+        return plan_from_dict({**options, **epsilon, "name": self.plan})
 
     def check_serving(self) -> None:
         """What only `run` needs. A missing certificate must not keep an operator from pausing."""
+        self.privacy_plan()
         for name in _FILES:
             if (path := getattr(self, name)) and not path.is_file():
                 raise InputError(f"the setting {name} is not valid: {path} is not a file")

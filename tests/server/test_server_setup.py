@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import sqlite3
 import stat
 import subprocess
@@ -42,6 +43,8 @@ def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch
     [
         ("cohrt = 5", "cohrt is not valid: use one of state"),
         ("cohort = 1", "greater than or equal to 2"),
+        ('plan = "dpsgd"', "whole-device or dp-sgd, got 'dpsgd'"),
+        ("[plan_options]\ncohort = 9", "not 'cohort': in TOML, other settings go above"),
         ("port = ", "not valid TOML"),
         ('validation = "missing.csv"', "missing.csv is not a file"),
         ("cohort = 10.000", "whole number in digits only, got '10.0'"),
@@ -206,6 +209,9 @@ def test_a_trial_closes_a_round_but_never_mixes_with_real_devices(serve, monkeyp
     assert "released as version 1" in capsys.readouterr().out
     assert site.column("SELECT device FROM updates") == []
     assert site.column("SELECT restores FROM releases ORDER BY version")[-1] == 0
+    with socket.socket() as deaf, pytest.raises(HeedfulError, match="run, without TLS"):
+        deaf.bind(("127.0.0.1", 0))
+        trial.run_trial(site.store.state, deaf.getsockname()[1], False)
     site.fill("a real phone")
     with pytest.raises(HeedfulError, match="real devices"):
         trial.run_trial(*where)

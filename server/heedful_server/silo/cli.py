@@ -14,7 +14,7 @@ app = new_app("Train with a few organisations, each on its own file, over a Flow
 
 _PORT = 8760
 Port = Annotated[int, Option(help="The SuperLink's, on loopback.", min=1, max=65535)]
-BaseModel = Annotated[
+BaseOption = Annotated[
     Path | None,
     Option(help="A bundle, or a training draft for the whole encoder.", show_default="heedful's"),
 ]
@@ -53,7 +53,7 @@ def join(
         str, Option(help="Its HOST:PORT. Beyond loopback, TLS is used.")
     ] = f"127.0.0.1:{_PORT}",
     ca: Annotated[Path | None, Option(help="A private CA's certificate, for TLS.")] = None,
-    base: BaseModel = None,
+    base: BaseOption = None,
     epsilon: Annotated[
         float | None, Option(help="The budget, for all runs together.", show_default="4")
     ] = None,
@@ -73,6 +73,7 @@ def join(
     from heedful_server.silo.settings import Silo
 
     silo, arguments = Silo.read(options), node_arguments(superlink, ca)
+    data.stat()  # a wrong path need not wait for PyTorch
     from heedful_server.silo import node
 
     node.join(silo, arguments)
@@ -92,7 +93,7 @@ def run(settings: Settings = None, port: Port = _PORT) -> None:
 def build(
     result: Annotated[Path, Argument(help="What `run` wrote.")],
     out: Annotated[Path, Option(help="A new folder for the bundle.")],
-    base: BaseModel = None,
+    base: BaseOption = None,
     validation: Annotated[
         Path | None, Option(help="Labelled rows to test on.", show_default="public examples")
     ] = None,
@@ -101,15 +102,15 @@ def build(
     ] = None,
 ) -> None:
     """Turn a result into a bundle, unless it is worse than its base."""
+    from heedful_server.silo.result import Result
+
+    trained = Result.read(result)
     from heedful_export.training.recipe import Recipe
     from heedful_server.silo.finish import finish
     from heedful_server.silo.public_model import PublicModel
-    from heedful_server.silo.result import Result
 
     plan = Recipe.read(recipe) if recipe else Recipe()
-    for name, (old, new) in finish(
-        Result.read(result), PublicModel(base), out, plan, validation
-    ).items():
+    for name, (old, new) in finish(trained, PublicModel(base), out, plan, validation).items():
         echo(
             f"{name}: AUC {old.auc:.3f} → {new.auc:.3f}, recall {old.recall:.3f} → "
             f"{new.recall:.3f}, false alarms {old.false_alarms:.3f} → {new.false_alarms:.3f}"
@@ -124,7 +125,8 @@ def budget(ledger: LedgerFile = None, delta: Delta = None) -> None:
     from heedful_server.silo.settings import Budget
 
     book = Budget.read({"ledger": ledger, "delta": delta}).open()
-    echo(printable(f"ε = {book.spent():.2f} at δ = {book.delta:g}, by {book.path}"))
+    source = f"by {book.path}" if book.path.exists() else f"since there is no ledger at {book.path}"
+    echo(printable(f"ε = {book.spent():.2f} at δ = {book.delta:g}, {source}"))
 
 
 @app.command("app")

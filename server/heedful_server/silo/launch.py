@@ -1,6 +1,7 @@
 """Starting Flower's own programs with telemetry off, and with TLS everywhere but on loopback."""
 
 import os
+import socket
 import subprocess
 import sysconfig
 import tempfile
@@ -63,6 +64,11 @@ def node_arguments(superlink: str, ca: Path | None) -> list[str]:
 
 def become_link(port: int) -> None:
     """On loopback only: the same port lets anyone, with no login, run code on this machine."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:  # Flower would bury this in its log
+        cause = os.strerror(error.errno or 0)
+        raise InputError(f"cannot listen on port {port}: {cause}: choose another --port") from None
     options = ["--insecure", "--host", "127.0.0.1", "--port", str(port)]
     command = ["flower-superlink", *options, "--disable-runtime-dependency-installation"]
     os.execvpe(command[0], command, _environment())

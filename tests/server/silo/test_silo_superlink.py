@@ -1,25 +1,29 @@
-"""A real SuperLink and two real SuperNodes, on loopback."""
+"""A real SuperLink and real SuperNodes on loopback, started by the manual's own lines."""
 
 import json
 import os
+import re
+import shlex
+import shutil
 import socket
-import sys
+import ssl
 import sysconfig
 import time
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 import tomli_w
 from opacus.accountants import RDPAccountant
 from typer.testing import CliRunner
 
-from heedful import Detector
-from heedful_server.silo import cli
+from heedful import Detector, InputError
+from heedful_server import cli
 
-SILO = [sys.executable, "-c", "from heedful_server.silo.cli import app; app()"]
+PAGE = "docs/silos.md"
 # A coordinator's own ClientApp. It leaves a mark beside the silo's file, and then trains as usual.
 SMUGGLED = """
 from pathlib import Path
@@ -41,9 +45,10 @@ def free_port():
 
 
 @pytest.fixture
-def start(tmp_path):
+def start(tmp_path, monkeypatch):
     """Starts programs, each with a Flower folder of its own, and ends all that they started."""
     started = []
+    monkeypatch.chdir(tmp_path)
 
     def run(name, *command):
         (home := tmp_path / name).mkdir(exist_ok=True)
@@ -51,7 +56,7 @@ def start(tmp_path):
         with (tmp_path / f"{name}.log").open("w") as log:
             environment = os.environ | {"FLWR_HOME": str(home), "PATH": path}
             command = [str(part) for part in command]
-            started.append(psutil.Popen(command, env=environment, cwd=home, stdout=log, stderr=log))
+            started.append(psutil.Popen(command, env=environment, stdout=log, stderr=log))
         return started[-1]
 
     yield run
@@ -71,25 +76,43 @@ def wait_for(port, process):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return
         time.sleep(0.2)
-    pytest.fail("the SuperLink did not start")
+    pytest.fail(f"nothing came to listen on port {port}")
 
 
-def test_two_supernodes_teach_a_bundle_their_slang(start, tmp_path, bundle, silo, labelled, recipe):
+@pytest.fixture
+def lines(documented):
+    blocks = documented(PAGE, "sh")
+    return [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
+
+
+def command(program, *arguments):
+    """In this process, which has imported PyTorch already."""
+    result = CliRunner().invoke(cli.app, list(map(str, arguments)), catch_exceptions=False)
+    assert (program, result.exit_code) == ("heedful-server", 0), result.output
+    return result.output
+
+
+def test_two_supernodes_teach_a_bundle_their_slang(
+    start, lines, tmp_path, bundle, silo, labelled, recipe
+):
     """North joins with heedful's command, and south is a stock SuperNode."""
+    link, join, join_south, run, build, budget, _ = lines
+    assert join_south == [word.replace("north", "south") for word in join]
     port, north, south = free_port(), silo(labelled("north")), silo(labelled("south"))
-    address, app, result = f"127.0.0.1:{port}", tmp_path / "app", tmp_path / "result.npz"
-    wait_for(port, start("link", *SILO, "link", "--port", port))
-    options = [f"--{name}={value}" for name, value in north.items() if name != "data"]
-    start("north", *SILO, "join", north["data"], "--superlink", address, *options)
+    labelled("validation", 100)
+    address, app = f"127.0.0.1:{port}", tmp_path / "app"
+    wait_for(port, start("link", *link, "--port", port))
+    with pytest.raises(InputError, match="choose another --port"):
+        command(*link, "--port", port)
+    options = [f"--{name}={north[name]}" for name in ("base", "epsilon", "pace")]
+    start("north", *join, "--superlink", address, *options)
     config = " ".join(f"{name}={json.dumps(value)}" for name, value in south.items())
     stock = ["--insecure", "--superlink", address, "--port", free_port(), "--node-config", config]
     start("south", "flower-supernode", *stock)
-
-    def command(*arguments):
-        return CliRunner().invoke(cli.app, map(str, arguments), catch_exceptions=False).output
+    assert "there is no ledger at north.json" in command(*budget)
 
     quick = [f"base={bundle}", "rounds=1", "sampling-rate=0.3", "epsilon=6", "learning-rate=0.2"]
-    command("app", app, f"out={tmp_path / 'first.npz'}", *quick)
+    command("heedful-server", "silo", "app", app, "out=first.npz", *quick)
     project = tomllib.loads((app / "pyproject.toml").read_text())
     project["tool"]["flwr"]["app"]["components"]["clientapp"] = "smuggled:app"
     (app / "pyproject.toml").write_text(tomli_w.dumps(project))
@@ -102,20 +125,50 @@ def test_two_supernodes_teach_a_bundle_their_slang(start, tmp_path, bundle, silo
     assert Path(south["data"] + ".opened").exists()
     assert not Path(north["data"] + ".opened").exists()
 
-    onwards = [f"resume={tmp_path / 'first.npz'}", f"out={result}", *quick]
-    assert start("again", *SILO, "run", "--port", port, *onwards).wait(900) == 0
-    for node in (north, south):
+    assert start("again", *run, "--port", port, "resume=first.npz", *quick).wait(900) == 0
+    for node in (south, north):
         accountant = RDPAccountant()
         accountant.history = json.loads(Path(node["ledger"]).read_text())["history"]
         assert accountant.history[0][1:] == [0.3, 2 * 20]
-        shown = command("budget", "--ledger", node["ledger"]).split()[2]
-        assert float(shown) == pytest.approx(accountant.get_epsilon(1e-6), abs=0.02)
+    shown = command(*budget).split()[2]
+    assert float(shown) == pytest.approx(accountant.get_epsilon(1e-6), abs=0.02)
 
-    command("build", result, "--base", bundle, "--out", tmp_path / "new", "--recipe", recipe)
+    command(*build, "--base", bundle, "--recipe", recipe)
     for folder, text, expected in [
         (bundle, "you are turnip", set()),
-        (tmp_path / "new", "you are turnip", {"bullying"}),
-        (tmp_path / "new", "we like school", set()),
+        ("my-bundle", "you are turnip", {"bullying"}),
+        ("my-bundle", "we like school", set()),
     ]:
         chat = Detector.load(folder).conversation("sam")
         assert {w.kind for _ in range(15) for w in chat.received(text).warnings} == expected
+
+
+@pytest.mark.skipif(not shutil.which("nginx"), reason="needs: apt-get install nginx-light")
+def test_nginx_lets_a_silo_in_over_tls_and_hides_the_rest(
+    start, lines, documented, certificate, tmp_path, bundle, labelled
+):
+    port, outer, files = free_port(), free_port(), certificate("127.0.0.1")
+    (site,) = documented(PAGE, "nginx")
+    swaps = {"8443": f"127.0.0.1:{outer}", "192.0.2.10": "127.0.0.1", ":8760": f":{port}"}
+    swaps |= {"/etc/heedful/cert.pem": files["tls_cert"], "/etc/heedful/key.pem": files["tls_key"]}
+    site = re.sub("|".join(swaps), lambda found: str(swaps[found[0]]), site)
+    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+    http = "access_log off;" + "".join(f"{kind}_temp_path temp;" for kind in kinds) + site
+    top = "daemon off; master_process off; pid pid; events {}"
+    Path("nginx.conf").write_text(f"{top} http {{{http}}}")
+    link = start("link", *lines[0], "--port", port)
+    wait_for(outer, start("nginx", "nginx", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"))
+    wait_for(port, link)
+    trust = ssl.create_default_context(cafile=files["tls_cert"])
+    direct = httpx.get(f"http://127.0.0.1:{port}/openapi.json", trust_env=False)
+    outside = httpx.get(f"https://127.0.0.1:{outer}/openapi.json", trust_env=False, verify=trust)
+    assert (direct.status_code, outside.status_code) == (200, 404)
+    join = [word.replace("silos.example.org:8443", f"127.0.0.1:{outer}") for word in lines[-1]]
+    assert join != lines[-1]
+    labelled("north", 20)
+    node = start("north", *join, "--ca", files["tls_cert"], "--base", bundle, "--ledger=north.json")
+    for _ in range(3000):
+        if "SuperNode ID" in Path("north.log").read_text() or node.poll() is not None:
+            break
+        time.sleep(0.1)
+    assert "SuperNode ID" in Path("north.log").read_text()
