@@ -51,7 +51,8 @@ def finish(
             report |= _examine_others(learner, base, lines)
         _refuse_if_worse(report)
         staged = _stage(base, learner, heads, work, recipe)
-        add_warnings(staged, recipe, lines, [], own.chats)
+        changed = None if base.is_draft else result.names
+        add_warnings(staged, recipe, lines, [], own.chats, changed=changed)
         staged.rename(out)
     return report
 

@@ -1,3 +1,5 @@
+import shutil
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -7,7 +9,7 @@ from flwr.app import Array, ArrayRecord, MetricRecord, RecordDict
 from typer.testing import CliRunner
 
 from heedful import Detector
-from heedful.bundle import Bundle
+from heedful.bundle import Bundle, seal
 from heedful.errors import BundleError, HeedfulError, InputError
 from heedful.window import BLOCKS
 from heedful_export.data.rows import Row
@@ -107,8 +109,7 @@ def test_a_window_head_learns_from_conversations(federate, silo, conversations, 
 def test_selection_drops_the_silo_whose_labels_are_backwards(federate, silo, labelled, caplog):
     nodes = [silo(labelled("north", 400)), silo(labelled("south", 400))]
     nodes.append(silo(labelled("east", 400, flipped=True)))
-    with caplog.at_level("INFO"):
-        federate(nodes, rounds=1, select_best=True, validation=str(labelled("validation", 100)))
+    federate(nodes, rounds=1, select_best=True, validation=str(labelled("validation", 100)))
     verdicts = [line for line in caplog.messages if line.endswith("selected")]
     assert len(verdicts) == 3 and sum(line.endswith("not selected") for line in verdicts) == 1
 
@@ -175,6 +176,16 @@ def test_a_broken_run_keeps_its_rounds_and_can_be_resumed(federate, tmp_path):
         federate([forged(0.1)] * 2, "first.npz")
     resumed = federate([forged(0.1)] * 2, rounds=3, resume=str(tmp_path / "first.npz"))
     assert Result.read(resumed).change == pytest.approx(0.5)
+
+
+def test_a_threshold_that_rests_on_no_trained_head_stays(bundle, build, tmp_path):
+    (tmp_path / "secrets.csv").write_text("text,secrecy\nso secret,1\nso good,0")
+    change = np.full(17, 0.01, np.float32)
+    Result(PublicModel(bundle).id, ("secrecy",), 1, change).write(tmp_path / "result.npz")
+    base = shutil.copytree(bundle, tmp_path / "base")
+    seal(base, replace(Bundle(base).manifest, thresholds={"balanced": {"bullying": 0.777}}))
+    new = build(tmp_path / "result.npz", base, tmp_path / "secrets.csv")
+    assert Bundle(new).manifest.thresholds["balanced"] == {"bullying": 0.777}
 
 
 def test_a_result_that_silences_a_head_is_not_built(federate, bundle, build, tmp_path):
