@@ -48,6 +48,14 @@ def stage(*options):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+def in_a_clone(folder, script):
+    built = shutil.ignore_patterns("staged", "bin", ".buildozer")
+    shutil.copytree(ANDROID, folder / "android_demo", ignore=built)
+    (folder / "sdk").symlink_to(ANDROID.with_name("sdk"))
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
+    subprocess.run(["bash", "-ec", script], cwd=folder, env=path, check=True)
+
+
 @pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76", I8MM])
 def test_the_shipped_pte_on_arm64_matches_x86_through_the_java_bridge(cpu, arm, jvm, on_x86):
     # Many threads at once, because the AAR reuses its output buffer.
@@ -74,9 +82,10 @@ def test_an_app_without_the_bridge_is_told_what_to_add(jvm):
     assert "BundleError: cannot find the Java class org.heedful.Encoder: add" in done.stderr
 
 
-def test_the_staged_app_runs_with_only_the_packages_in_the_spec(launch, jvm, tmp_path):
-    staged, packages = tmp_path / "staged", tmp_path / "packages"
-    assert stage("--out", staged).returncode == 0
+def test_the_staged_app_runs_with_only_the_packages_in_the_spec(documented, launch, jvm, tmp_path):
+    staged, packages = tmp_path / "android_demo/staged", tmp_path / "packages"
+    lines = documented("docs/android.md", "sh")[0].splitlines()
+    in_a_clone(tmp_path, "\n".join(x for x in lines if x.startswith(("cd ", "python stage.py"))))
     assert list(staged.rglob(PTE)) and not list(staged.rglob("*.onnx"))
     extensions = {path.suffix[1:] for path in staged.rglob("*")} - {""}
     assert extensions <= set(SPEC["source.include_exts"].split(","))
@@ -109,11 +118,9 @@ def test_the_staged_app_runs_with_only_the_packages_in_the_spec(launch, jvm, tmp
 
 
 def test_the_manuals_staging_for_kotlin_can_be_repeated(documented, tmp_path):
-    (tmp_path / "android_demo").symlink_to(ANDROID)
     (main := tmp_path / "MY_APP/app/src/main").joinpath("java").mkdir(parents=True)
     (block,) = (block for block in documented("docs/android.md", "sh") if "MY_APP" in block)
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
-    subprocess.run(["bash", "-ec", block * 2], cwd=tmp_path, env=path, check=True)
+    in_a_clone(tmp_path, block * 2)
     assert [path.name for path in (main / "heedful").glob("[!.]*")] == ["heedful"]
     assert (main / "java/org/heedful/Encoder.java").exists()
 
