@@ -24,6 +24,7 @@ SIZES = (1000, 10_000)
 COMMANDS = {
     "score": "heedful score texts.txt",
     "evaluate": "heedful-export evaluate rows.csv",
+    "train, keeping the encoder": "heedful-export train rows.csv --out kept",
     "train --freeze": "heedful-export train rows.csv --layers 3 --freeze --out frozen",
     "train": "heedful-export train rows.csv --layers 3 --epochs 1 --out tuned",
     "simulate": "heedful-research simulate --data rows.csv --devices {size} --json",
