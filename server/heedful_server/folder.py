@@ -34,7 +34,7 @@ def write_secret(path: Path, secret: str) -> None:
             os.link(file.name, path)
         except FileExistsError:
             return
-    _sync(path.parent)
+    sync(path.parent)
 
 
 def read_secret(path: Path) -> str:
@@ -61,7 +61,7 @@ def keep_bundle(state: Path, bundle: Bundle) -> str:
                 if (bundle.folder / name).is_file():
                     shutil.copyfile(bundle.path(name), copy / name)
             for path in copy.iterdir():
-                _sync(path)
+                sync(path)
             try:
                 copy.rename(kept)
             except OSError:
@@ -78,7 +78,7 @@ def kept_bundles(state: Path) -> list[str]:
     return sorted(path.name for path in (state / "bundles").glob("[0-9a-f]" * 16))
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -99,13 +100,18 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         written = _read(config or usual) if config or usual.is_file() else {}
         return Settings(**(written | given))
     except ValidationError as error:
-        first = error.errors()[0]  # its input is left out: it may hold a password
-        unknown = first["type"] == "extra_forbidden"
-        fix = f"use one of {', '.join(Settings.model_fields)}" if unknown else first["msg"]
-        fix = fix.removeprefix("Value error, ")
-        raise InputError(f"the setting {first['loc'][0]} is not valid: {fix}") from None
+        raise invalid(error, Settings.model_fields) from None
     except ValueError as error:
         raise InputError(str(error)) from None
+
+
+def invalid(error: ValidationError, names: Iterable[str]) -> InputError:
+    """The first fault, without its value, which may hold a password."""
+    first = error.errors()[0]
+    unknown = first["type"] == "extra_forbidden"
+    fix = f"use one of {', '.join(names)}" if unknown else first["msg"]
+    fix = fix.removeprefix("Value error, ")
+    return InputError(f"the setting {first['loc'][0]:.40} is not valid: {fix[0].lower()}{fix[1:]}")
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -154,4 +154,8 @@ def test_phones_go_on_after_a_move_to_two_replicas(terminal, send, database):
         page = httpx.get(f"{replica.url}/status", auth=login, trust_env=False).text
         assert "Round 3 has 1 of 2 updates" in page
     terminal.follow(DUMP)
-    assert pinned in Path("server-backup.sql").read_text()
+    terminal.stop()
+    empty = "--command=DROP SCHEMA public CASCADE; CREATE SCHEMA public"
+    subprocess.run(["psql", "-q", empty, "--file=server-backup.sql", database], check=True)
+    terminal.type(f"heedful-server run --database {shlex.quote(database)}")
+    assert [outcome.installed for outcome in send(pinned, *"fg")] == [{"abuse": 2}, {"abuse": 3}]

@@ -5,21 +5,16 @@ Flower's private names are used here and nowhere else.
 
 import io
 import logging
-import os
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import numpy as np
-
-from heedful.privacy.randomness import Doubles
-
-os.environ["FLWR_TELEMETRY_ENABLED"] = "0"
-os.environ["FLWR_DISABLE_UPDATE_CHECK"] = "1"
-
 from flwr.app import ArrayRecord, ConfigRecord, Message, MetricRecord, RecordDict
 from flwr.serverapp import Grid
 from flwr.serverapp.strategy import FedAdam, FedAvg, FedAvgM
 from flwr.supercore.task_identity import TaskIdentity
+
+from heedful.privacy.randomness import Doubles
 
 logging.getLogger("flwr").setLevel(logging.ERROR)
 

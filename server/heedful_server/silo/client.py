@@ -5,7 +5,7 @@ import math
 import time
 from functools import cache
 
-from flwr.app import Context, Error, Message, MetricRecord, RecordDict
+from flwr.app import Context, Error, Message, RecordDict
 from flwr.clientapp import ClientApp
 
 from heedful.command import printable
@@ -51,9 +51,7 @@ def train(message: Message, context: Context) -> Message:
         # Flower would send the error's text, which may name a line of the file.
         log.exception("Could not train")
         return Message(Error(0, "the silo could not train: its own log says why"), reply_to=message)
-    equal = MetricRecord({"num-examples": 1})  # stock strategies weigh by this
-    content = RecordDict({vectors.ARRAYS: vectors.packed(step), "metrics": equal})
-    return Message(content, reply_to=message)
+    return Message(vectors.reply(step), reply_to=message)
 
 
 def _step(request: RecordDict, silo: Silo) -> Floats:

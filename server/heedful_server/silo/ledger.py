@@ -11,6 +11,7 @@ from filelock import FileLock
 from heedful.errors import HeedfulError
 from heedful.privacy import accountant
 from heedful.privacy.limits import check_range
+from heedful_server.folder import sync
 
 FORMAT = 1
 
@@ -84,8 +85,4 @@ def replace_file(path: Path, content: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync(path.parent)

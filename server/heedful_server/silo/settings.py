@@ -7,8 +7,8 @@ from typing import Any, Self
 import typer
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from heedful.errors import InputError
 from heedful.privacy.limits import MAX_EPSILON
+from heedful_server.settings import invalid
 from heedful_server.silo.ledger import Ledger
 
 
@@ -26,10 +26,7 @@ class _Settings(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            first, names = error.errors()[0], (str(f.alias) for f in cls.model_fields.values())
-            unknown = first["type"] == "extra_forbidden"
-            fix = f"use one of {', '.join(names)}" if unknown else first["msg"].lower()
-            raise InputError(f"the setting {first['loc'][0]:.40} is not valid: {fix}") from None
+            raise invalid(error, (str(f.alias) for f in cls.model_fields.values())) from None
 
 
 class Training(_Settings):

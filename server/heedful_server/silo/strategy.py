@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from flwr.app import ArrayRecord, Message, MetricRecord, RecordDict
+from flwr.app import ArrayRecord, Message
 from flwr.serverapp.strategy import Bulyan, FedAvg, FedMedian, FedTrimmedAvg, Krum, MultiKrum
 
 from heedful.command import printable
@@ -58,8 +58,7 @@ class Screened(FedAvg):
         if self.run.select_best:
             steps = self._select(steps)
         for reply, step in steps:
-            equal = MetricRecord({"num-examples": 1})
-            reply.content = RecordDict({vectors.ARRAYS: vectors.packed(step), "metrics": equal})
+            reply.content = vectors.reply(step)
         moved, _ = self._stock(len(steps)).aggregate_train(server_round, [r for r, _ in steps])
         assert moved is not None
         self.change = self.change + moved.to_numpy_ndarrays()[0].astype(np.float32)
