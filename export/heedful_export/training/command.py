@@ -1,11 +1,15 @@
 """`heedful-export train`."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, echo
 
 from heedful.command import printable
+from heedful.signals import SEEN
+from heedful_export.data.rows import Chat, Row
 
 
 def train_command(
@@ -75,6 +79,8 @@ def train_command(
     files = [read_labelled(path, kind, predators) for path in data or ()]
     rows = [row for file in files for row in file.rows]
     chats = [chat for file in files for chat in file.chats]
+    _say_what_was_read(rows, "messages")
+    _say_what_was_read(chats, "conversations")
     before = None if plan.encoder else Detector.load(base)
 
     from heedful_export.evaluation.measure import measure
@@ -90,3 +96,11 @@ def train_command(
     kinds = " and ".join(detector.model.window_heads.names) or "nothing"
     signals = ", ".join(detector.model.manifest.signals)
     echo(printable(f"Wrote {out}. It warns of {kinds}, and scores {signals}."))
+
+
+def _say_what_was_read(items: Sequence[Row | Chat], noun: str) -> None:
+    """A column with a misspelt name is ignored, and this is where that shows."""
+    counts = Counter(name for item in items for name in item.labels)
+    for name, count in counts.items():
+        yes = sum(item.labels.get(name, 0) >= SEEN for item in items)
+        echo(f"Read {name} for {count:,} {noun}: yes for {yes:,}.")

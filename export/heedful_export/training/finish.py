@@ -14,6 +14,7 @@ from heedful.model import Model, Reading
 from heedful.signals import KINDS, URGENT
 from heedful_export.data.rows import Chat
 from heedful_export.training import chats, compose, thresholds, warmup, window_heads
+from heedful_export.training.blend import blended, new_share
 from heedful_export.training.compose import Turn
 from heedful_export.training.corpus import USER, Example
 from heedful_export.training.ordinary import Ordinary
@@ -42,7 +43,9 @@ def add_warnings(
     rows = {name: bundle.warmup(name) for name in heads} if WARMUP in bundle.manifest.files else {}
     rows |= warmup.message_rows(model, [e for e in held_out if e.source != USER], chance)
     ordinary = ordinary or Ordinary(recipe.ordinary_chats)
-    refitted = []
+    rate, refitted = recipe.false_warnings or _FALSE_WARNINGS, []
+    harmless = [chat.messages for chat in validation if not any(chat.labels.values())]
+    too_few = len(harmless) * rate < 1  # to show that rate, so ordinary chats must show it too
     for kind in KINDS:
         if labelled := [chat for chat in train if kind in chat.labels]:
             examples = _label(model, kind, labelled)
@@ -54,17 +57,23 @@ def add_warnings(
         if len(set(labels)) < 2:
             raise InputError(f"training for {kind} needs chats with it and chats without it")
         limits = window_heads.bounds(model.manifest, kind, composed=not labelled)
-        heads[kind] = window_heads.fit(features, labels, limits)
-        refitted.append(kind)
-        rows.pop(kind, None)
+        head, share = window_heads.fit(features, labels, limits), 1.0
+        # Comparing reads every window many times, which joined windows would make hours.
+        if labelled and kind in heads and model.manifest.window_features == "signals":
+            share = new_share(model, kind, examples, ordinary.turns(model) if too_few else [], rate)
+            print(f"The {kind} head is {share:.0%} yours and {1 - share:.0%} the base bundle's.")
+            head = blended(heads[kind], head, share)
+        heads[kind] = head
+        if share or not too_few:  # enough chats can set the threshold of a head that stays
+            refitted.append(kind)
         if not labelled and all(example.source != USER for example in held_out):
             rows[kind] = warmup.balanced(features, labels, chance)
+        elif share:
+            rows.pop(kind, None)
     model.use(heads)
-    rate, quiet = recipe.false_warnings or _FALSE_WARNINGS, {}
-    if harmless := [chat.messages for chat in validation if not any(chat.labels.values())]:
+    quiet = {"ordinary chats": ordinary.turns(model)} if too_few else {}
+    if harmless:
         quiet["of your harmless chats"] = chats.read(model, harmless, "Reading harmless chats")
-    if len(harmless) * rate < 1:  # so few cannot show that rate
-        quiet["ordinary chats"] = ordinary.turns(model)
     keep = changed is not None and recipe.false_warnings is None
     kept = _unaffected(model, {*(changed or ()), *refitted}) if keep else []
     _write(folder, heads, rows)

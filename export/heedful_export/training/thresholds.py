@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from heedful.heads import sigmoid
+from heedful.heads import Heads, sigmoid
 from heedful.model import Model
 from heedful.signals import URGENT
 from heedful.vote import Vote
@@ -54,20 +54,27 @@ def settle(
 
 def warning_levels(model: Model, turns: Sequence[Turn]) -> dict[str, float]:
     """For each kind and urgent signal, the highest threshold at which this chat still warns."""
-    manifest, heads = model.manifest, model.window_heads
-    vote = Vote(manifest.skepticism, manifest.span)
-    urgent = [s for s, kind in URGENT.items() if s in manifest.signals and kind in heads.names]
+    signals, heads = model.manifest.signals, model.window_heads
+    levels = dict(zip(heads.names, voted_levels(model, turns, heads, heads.names), strict=True))
+    received = [turn.reading.signals for turn in turns if turn.sender is not None]
+    for name in (s for s, kind in URGENT.items() if s in signals and kind in heads.names):
+        column = signals.index(name)
+        levels[name] = max((float(scores[column]) for scores in received), default=0)
+    return levels
+
+
+def voted_levels(
+    model: Model, turns: Sequence[Turn], heads: Heads, kinds: Sequence[str]
+) -> list[float]:
+    """For each of `heads`, the highest threshold at which its vote passes in this chat."""
+    vote = Vote(model.manifest.skepticism, model.manifest.span)
     received = [at for at, turn in enumerate(turns) if turn.sender is not None]
     senders = [turns[at].sender for at in received]
     risks = [sigmoid(heads.logits(f)).tolist() for f in window_features(model, turns, received)]
-    levels = {}
-    for column, kind in enumerate(heads.names):
-        voted = vote.levels((row[column] for row in risks), senders, room=kind == "bullying")
-        levels[kind] = max(voted, default=0.0)
-    for name in urgent:
-        column = manifest.signals.index(name)
-        levels[name] = max((float(turns[at].reading.signals[column]) for at in received), default=0)
-    return levels
+    return [
+        max(vote.levels((row[at] for row in risks), senders, room=kind == "bullying"), default=0.0)
+        for at, kind in enumerate(kinds)
+    ]
 
 
 def choose(harmless: Sequence[dict[str, float]], rate: float) -> Thresholds:

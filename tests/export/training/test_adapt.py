@@ -85,6 +85,22 @@ def test_chats_refit_their_own_kind_and_move_no_other_threshold(pristine, threat
     assert "of 12 ordinary chats" in capsys.readouterr().out  # two of the user's show no rate
 
 
+def test_chats_that_teach_nothing_better_leave_the_bundles_head(pristine, small_talk, threat, work):
+    """A head fitted to these alone would warn of the small talk in the positive chats."""
+    chats = [
+        Chat(
+            f"c{n}",
+            [*map(Message, small_talk[20 * n : 20 * n + 20] + [threat] * 6 * (n % 2))],
+            {"bullying": n % 2},
+        )
+        for n in range(20)
+    ]
+    train(KEEP, work / "kept", work, chats=chats)
+    new = Detector.load(work / "kept")
+    assert changed(pristine.model.heads, new.model.heads) == []
+    assert new.settings == pristine.settings
+
+
 def test_rows_of_the_tested_chats_are_held_out_too(work, small_talk, caplog):
     texts = [[f"{text} {n}" for text in small_talk[3 * n : 3 * n + 3]] for n in range(20)]
     chats = [

@@ -89,6 +89,12 @@ def test_a_second_run_on_a_frozen_encoder_repeats_no_export(recipe, rows, tmp_pa
     assert Bundle(tmp_path / "again").manifest == Bundle(tmp_path / "fresh").manifest
 
 
+def test_chats_with_no_label_of_their_own_are_not_taken_as_harmless(recipe, rows, tmp_path, capsys):
+    chats = [Chat(f"c{n}", [Message("you idiot loser")] * 12, {}) for n in range(20)]
+    train(replace(recipe, freeze=True), tmp_path / "out", tmp_path / "work", rows, chats)
+    assert "your harmless chats" not in capsys.readouterr().out
+
+
 def test_chats_are_split_whole_with_both_labels_in_every_part():
     chats = [Chat(f"c{n}", [], {"grooming": n < 20}) for n in range(120)]
     parts = split_chats(chats, 0.1)
