@@ -65,7 +65,7 @@ def test_the_manuals_example_gives_a_table_and_a_plot_with_no_torch(examples, tm
     absent = "import sys; sys.modules.update(torch=None, sklearn=None, pandas=None)"
     command = [sys.executable, "-c", f"{absent}; import heedful_research.cli as c; c.main()"]
     done = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stderr == "Rows left out for having no label: 1 of 241\n"
+    assert (done.returncode, done.stderr) == (0, "")
     assert "Without privacy" in done.stdout
     assert "192 different" in done.stdout
     assert (tmp_path / "simulation.png").read_bytes().startswith(b"\x89PNG")

@@ -42,12 +42,9 @@ def simulate(
         raise InputError("--plot must name a .png, .svg or .pdf file in a folder that exists")
     opened = Bundle(bundle)
     training = Training(opened, head, plan_from_dict({"name": plan, "epsilon": epsilon}), strategy)
-    given, console = read_labelled(data).rows, Console(stderr=True, highlight=False)
-    rows = enough(given, head, devices, rows_each, seed)
-    if rows and (unlabelled := sum(head not in row.labels for row in given)):
-        console.print(f"Rows left out for having no label: {unlabelled:,} of {len(given):,}")
+    rows = enough(read_labelled(data).rows, head, devices, rows_each, seed)
     fleet = Fleet(devices, rounds, rows_each, feedback)
-    with console.status(f"Simulating {devices:,} devices on {len(rows):,} rows"):
+    with Console(stderr=True).status(f"Simulating {devices:,} devices on {len(rows):,} rows"):
         result = forecast(Messages.read(Model(opened), rows, head), training, fleet, seed)
     if as_json:
         print(json.dumps(asdict(result) | asdict(fleet) | {"plan": plan, "epsilon": epsilon}))
