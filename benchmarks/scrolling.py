@@ -64,10 +64,10 @@ def main(folder: Path) -> None:
     times: dict[tuple[str, int], list[float]] = defaultdict(list)
     for turn in range(ROUNDS):
         for length, chat in chats.items():
-            frames(app.go_home)
-            app.store.line.cache_clear()  # as after a restart
-            times["open", length].append(frames(partial(app.open_alone, ChatPage, chat)))
-            for message in said[:10]:
+            for message in said[:6]:
+                frames(app.go_home)
+                app.store.line.cache_clear()  # as after a restart
+                times["open", length].append(frames(partial(app.open_alone, ChatPage, chat)))
                 send = partial(app.deliver, chat, [Message(message.text, mine=True)])
                 times["send", length].append(frames(send))
             feed = app.pages[-1].feed
