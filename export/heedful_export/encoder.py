@@ -28,7 +28,10 @@ def load_pretrained(name: str | Path, layers: int | None = None) -> Any:
     try:
         model = AutoModel.from_pretrained(name, dtype=torch.float32)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot load the encoder {name}: pass a hub name or a folder") from error
+        raise InputError(
+            f"cannot load the encoder {name}: check the name, and that huggingface.co can be "
+            "reached, or pass a folder that holds the model"
+        ) from error
     if model.config.model_type not in _FAMILIES:
         raise InputError(
             f"{name} is a {model.config.model_type} model: pass a BERT, DistilBERT or MiniLM"

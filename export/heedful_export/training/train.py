@@ -110,6 +110,6 @@ def _say_what_is_lost(signals: Sequence[str], chats: Sequence[Chat]) -> None:
     if lost := kinds + [signal for signal in URGENT if signal not in signals]:
         logging.getLogger(__name__).warning(
             "A new encoder knows only what its data labels, so this bundle will NOT warn of %s. "
-            "To keep those warnings, add --recipe default, or leave out the encoder's options.",
+            "To keep those, add --public lines or --recipe default, or ask for no new encoder.",
             ", ".join(lost),
         )
