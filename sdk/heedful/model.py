@@ -14,6 +14,7 @@ from heedful.errors import BundleError, InputError, LimitError
 from heedful.heads import Floats, Heads
 from heedful.runtimes import open_runtime
 from heedful.scoring import Scoring
+from heedful.text.characters import without_emoji_rows
 from heedful.window import feature_count
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ class Model:
         tokens, understood = self.tokeniser.read(text)
         if tokens:
             pieces = self.tokeniser.pieces(tokens)
+            bare = without_emoji_rows(text)
+            if bare != text and (rest := self.tokeniser.read(bare)[0]):
+                pieces += self.tokeniser.pieces(rest)
             distinct = {tuple(piece): piece for piece in pieces}  # a flood repeats a few
             # Pieces run one by one: in a batch, int8 ranges would make a score depend on the rest.
             features = np.array([self.runtime.encode(piece) for piece in distinct.values()])

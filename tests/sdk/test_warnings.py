@@ -93,9 +93,15 @@ def test_one_unmistakable_message_warns_at_once(chat, text, kind, signal):
     assert signal in warning.evidence.signals
 
 
-@pytest.mark.parametrize("row", ["💀" * 30, "❤️ " * 10, "😂😭" * 500])
+@pytest.mark.parametrize("row", ["💀" * 30, "❤️ " * 10, "😂😭" * 500, "😹🫠🤪🥳😜🦄🍩🚀"])
 def test_a_row_of_emoji_does_not_drown_a_threat(chat, row):
     assert [warning.urgent for warning in feed(chat, [f"{row} {THREAT}"])] == [True]
+
+
+@pytest.mark.parametrize("form", ["sam, {}", "{} Priya", "@sam {}", "{} https://example.com/a1fQ9"])
+def test_a_name_or_a_link_does_not_hide_a_signal(pristine, form):
+    threat, urging = pristine.score(map(form.format, [THREAT, "kill yourself"]))
+    assert min(threat["threat"], urging["self_harm_urging"]) > 0.5
 
 
 def test_a_threat_warns_even_after_a_warning_of_insults(chat):

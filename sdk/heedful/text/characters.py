@@ -27,6 +27,13 @@ def plain(text: str, keep_accents: bool) -> str:
     return _UNUSUAL.sub(lambda match: _plain(match[0], keep_accents), text)
 
 
+def without_emoji_rows(text: str) -> str:
+    """Three or more different emoji drown the words too. Fewer may be what marks a joke."""
+    return _PICTURES.sub(
+        lambda row: " " if len(set(re.findall(_PICTURE, row[0]))) >= 3 else row[0], text
+    )
+
+
 @lru_cache(maxsize=4096)
 def _plain(character: str, keep_accents: bool) -> str:
     # One character at a time, because normalising a pile of combining marks takes quadratic time.
