@@ -32,6 +32,7 @@ def install(folder, requirement):
     pip("--python", programs / "python", "install", "--no-compile", requirement)
     (folder / "sitecustomize.py").write_text(NO_SOCKETS)
     shutil.copy(ROOT / "examples" / "bullying.txt", folder)
+    shutil.copy(ROOT / "tests/sdk/bundles/format-1.zip", folder / "heads.zip")
     (folder / "rows.csv").write_text("text,label\nsee you soon,0\nnobody likes you,1\n")
     options = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(folder)}, "text": True}
 
@@ -70,10 +71,10 @@ def test_scan_works_with_no_torch_and_no_socket(request, source):
     ("command", "extra"),
     [
         ("heedful scan bullying.txt --runtime executorch", "export"),
-        ("heedful-export build encoder heads --out bundle", "export"),
+        ("heedful-export build encoder heads.zip --out bundle", "export"),
         ("heedful-server key", "server"),
         ("heedful-demo --screenshot chat.png", "demo"),
-        ("heedful-research simulate --data rows.csv", "research"),
+        ("heedful-research simulate --data rows.csv", "simulate"),
     ],
 )
 def test_a_command_without_its_extra_says_how_to_install_it(from_wheel, command, extra):
