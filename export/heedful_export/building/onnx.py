@@ -1,6 +1,8 @@
-"""The encoder for ONNX Runtime, in the operators that it runs fastest, quantised by optimum."""
+"""The encoder for ONNX Runtime, in the operators that it runs fastest, quantised by optimum.
 
-import shutil
+A message is so little work that each operator's overhead counts, so there are as few as can be.
+"""
+
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,7 +26,17 @@ def export(encoder: SmoothedEncoder, path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(_model(encoder), Path(folder, "model.onnx"))
         ORTQuantizer(Path(folder, "model.onnx")).quantize(config, folder, file_suffix="int8")
-        shutil.copyfile(Path(folder, "model_int8.onnx"), path)
+        model = onnx.load(Path(folder, "model_int8.onnx"))
+    _drop_zero_points(model.graph)
+    onnx.save(model, path)
+
+
+def _drop_zero_points(graph: onnx.GraphProto) -> None:
+    """The weights' are all 0, and subtracting them takes an eighth of each product's time."""
+    products = [node for node in graph.node if node.op_type == "MatMulInteger"]
+    dropped = {node.input.pop() for node in products if len(node.input) == 4}
+    for constant in [constant for constant in graph.initializer if constant.name in dropped]:
+        graph.initializer.remove(constant)
 
 
 def _model(encoder: SmoothedEncoder) -> onnx.ModelProto:
@@ -33,9 +45,10 @@ def _model(encoder: SmoothedEncoder) -> onnx.ModelProto:
     words = op("Mul", words, op("Gather", encoder.scales, "tokens"))
     places = op("Slice", encoder.positions[None], [0], op("Shape", "tokens"), [1])
     hidden = _norm(op, encoder.norm, words, places)
-    for layer in encoder.layers:
-        hidden = _layer(op, layer, hidden)
-    op("ReduceMean", hidden, axes=[0, 1], keepdims=0)
+    for depth, layer in enumerate(encoder.layers):
+        hidden = _feed_forward(op, layer, *_attention(op, layer, hidden, embeddings=depth == 0))
+    mean = encoder.layers[-1].pooling == "mean"
+    op("Reshape", op("ReduceMean", hidden, [1]) if mean else hidden, [-1])
     features = op.output("features", TensorProto.FLOAT, [encoder.words.shape[1]])
     # The largest int8 product, worked out once on loading, tells the SDK if this CPU overflows.
     high = torch.full((16, 16), 255, dtype=torch.uint8), torch.full((16, 16), 127, dtype=torch.int8)
@@ -45,24 +58,33 @@ def _model(encoder: SmoothedEncoder) -> onnx.ModelProto:
     return op.model(tokens, features, overflows)
 
 
-def _layer(op: Graph, layer: Any, hidden: str) -> str:
-    """`SmoothedLayer.forward`, operator by operator."""
+def _attention(op: Graph, layer: Any, hidden: str, embeddings: bool) -> tuple[str, str]:
+    """The rows that ask, and what attention adds to them."""
     parts = layer.query, layer.key, layer.value
-    smooth = _level(op, _smooth(op, layer.for_attention, hidden))
+    states = _smooth(op, layer.for_attention, hidden)
+    level = not embeddings  # those are alike in size already
     if layer.pooling == "mean":
-        products = op.split(_product(op, parts, *smooth), 3)
+        query, key, value = op.split(_product(op, parts, states, level), 3)
     else:
         first = layer.pooling == "cls"
-        hidden = op("Gather", hidden, [0], axis=1) if first else op("ReduceMean", hidden, axes=[1])
+        hidden = op("Gather", hidden, [0], axis=1) if first else op("ReduceMean", hidden, [1])
         query = _product(op, parts[:1], _smooth(op, layer.for_attention, hidden))
-        products = [query, *op.split(_product(op, parts[1:], *smooth), 2)]
-    biases = torch.cat([part.bias for part in parts])
-    attended = op("MultiHeadAttention", *products, biases, num_heads=layer.heads, domain=CONTRIB)
-    mixed = _norm(op, layer.mix_norm, hidden, _linear(op, layer.mix, attended))
-    wide = _linear(op, layer.widen, _smooth(op, layer.for_widen, mixed))
+        key, value = op.split(_product(op, parts[1:], states, level), 2)
+    # Softmax cancels the keys' bias, and the values' passes straight through to the mix.
+    query = op("Add", query, layer.query.bias)
+    attended = op("Attention", query, key, value, q_num_heads=layer.heads, kv_num_heads=layer.heads)
+    return hidden, op("Add", _product(op, [layer.mix], attended), layer.mix(layer.value.bias))
+
+
+def _feed_forward(op: Graph, layer: Any, hidden: str, attended: str) -> str:
+    # The narrowing's bias is added early, by the norm, and the widening's takes it off again.
+    early = layer.narrow.bias
+    mixed = _norm(op, layer.mix_norm, hidden, attended, early)
+    wide = _product(op, [layer.widen], _smooth(op, layer.for_widen, mixed))
+    wide = op("Add", wide, layer.widen(layer.for_widen(-early))[0])
     wide = _smooth(op, layer.for_narrow, op("Gelu", wide, domain=CONTRIB))
-    level = _level(op, wide) if layer.pooling == "mean" else (wide, None)
-    return _norm(op, layer.norm, mixed, _linear(op, layer.narrow, *level))
+    narrow = _product(op, [layer.narrow], wide, level=layer.pooling == "mean")
+    return _norm(op, layer.norm, mixed, narrow)
 
 
 def _smooth(op: Graph, smoother: Smoother, states: str) -> str:
@@ -73,23 +95,16 @@ def _smooth(op: Graph, smoother: Smoother, states: str) -> str:
     return op("Reshape", mixed, [1, -1, smoother.width])
 
 
-def _level(op: Graph, states: str) -> tuple[str, str | None]:
-    """Each token over its peak, and the peaks: ONNX Runtime takes one int8 range for all tokens."""
-    # Mixed channels are as often positive as negative, so the maximum is peak enough.
-    peaks = op("Max", op("ReduceMax", states, axes=[2]), 1e-3)
-    return op("Div", states, peaks), peaks
+def _product(op: Graph, parts: Sequence[Any], states: str, level: bool = False) -> str:
+    """ONNX Runtime takes one int8 range for all tokens, so `level` makes them equally large."""
+    weights = torch.cat([part.weight for part in parts]).T
+    if not level:
+        return op("MatMul", states, weights)
+    op("SimplifiedLayerNormalization", states, torch.ones(len(weights)), epsilon=1e-6)
+    levelled, factors = op.outputs(2)
+    return op("Div", op("MatMul", levelled, weights), factors)
 
 
-def _product(op: Graph, parts: Sequence[Any], states: str, peaks: str | None = None) -> str:
-    product = op("MatMul", states, torch.cat([part.weight for part in parts]).T)
-    return op("Mul", product, peaks) if peaks else product
-
-
-def _linear(op: Graph, linear: Any, states: str, peaks: str | None = None) -> str:
-    return op("Add", _product(op, [linear], states, peaks), linear.bias)
-
-
-def _norm(op: Graph, norm: Any, skipped: str, states: str) -> str:
-    # Add would be fused into SkipLayerNormalization, which is several times slower than the pair.
-    total = op("Sum", skipped, states)
-    return op("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
+def _norm(op: Graph, norm: Any, skipped: str, states: str, shift: Any = 0) -> str:
+    total = op("Add", skipped, states)
+    return op("LayerNormalization", total, norm.weight, norm.bias + shift, epsilon=norm.eps)

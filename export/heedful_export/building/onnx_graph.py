@@ -23,9 +23,14 @@ class Graph:
         return name
 
     def split(self, states: str, parts: int) -> list[str]:
-        name = self("Split", states, axis=-1)
-        self.nodes[-1].output.extend(f"{name}.{part}" for part in range(1, parts))
-        return list(self.nodes[-1].output)
+        self("Split", states, axis=-1, num_outputs=parts)
+        return self.outputs(parts)
+
+    def outputs(self, count: int) -> list[str]:
+        """Give the newest node this many outputs."""
+        node = self.nodes[-1]
+        node.output.extend(f"{node.name}.{part}" for part in range(1, count))
+        return list(node.output)
 
     def output(self, name: str, kind: int, shape: list[int]) -> onnx.ValueInfoProto:
         """Make the newest node an output of the graph."""
@@ -39,8 +44,8 @@ class Graph:
         graph = helper.make_graph(
             self.nodes, "encoder", [source], outputs, self.constants, value_info=types
         )
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+        opsets = [helper.make_opsetid("", 23), helper.make_opsetid(CONTRIB, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=11)
 
     def _constant(self, value: Any) -> str:
         array = torch.as_tensor(value).detach().numpy()

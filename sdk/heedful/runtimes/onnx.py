@@ -30,5 +30,10 @@ def _open(path: Path, unsigned: bool) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1  # a message is too little work to share out
     options.log_severity_level = 4  # failures are raised, and need not be printed too
     options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
-    providers = ["CPUExecutionProvider"]
-    return onnxruntime.InferenceSession(path, options, providers, enable_fallback=False)
+    return onnxruntime.InferenceSession(
+        path,
+        options,
+        ["CPUExecutionProvider"],
+        enable_fallback=False,
+        disabled_optimizers=["SkipLayerNormFusion"],  # several times slower than what it fuses
+    )
