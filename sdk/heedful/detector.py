@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -44,8 +43,7 @@ class Detector:
         self.model, self.settings = model, settings
         folder = None if state_dir is None else Path(state_dir).expanduser().resolve()
         self._state_dir, self._retention_days = folder, retention_days
-        self._handles: weakref.WeakValueDictionary[str, Conversation]
-        self._handles, self._lock = weakref.WeakValueDictionary(), threading.Lock()
+        self._lock = threading.Lock()
         self._made_learner: Learner | None = None
         self._shelf = Shelf(model, settings) if folder is None else self._stored_shelf(folder)
 
@@ -77,8 +75,7 @@ class Detector:
         """The conversation of this name, begun if it is new."""
         if not isinstance(name, str | int):
             raise InputError(f"a conversation's name must be a str, got {type(name).__name__}")
-        with self._lock:
-            return self._handles.setdefault(name, Conversation(name, self._shelf, self._learner))
+        return Conversation(name, self._shelf, self._learner)
 
     def conversations(self) -> list[str]:
         """The names of those that hold a message, open or stored."""

@@ -22,4 +22,4 @@ class Heads:
         self._weights, self._bias = matrix[:, :-1].T.copy(), matrix[:, -1].copy()
 
     def logits(self, features: Floats) -> Floats:
-        return features @ self._weights + self._bias
+        return features.dot(self._weights) + self._bias

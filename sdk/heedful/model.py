@@ -14,7 +14,6 @@ from heedful.errors import BundleError, InputError, LimitError
 from heedful.heads import Floats, Heads
 from heedful.runtimes import open_runtime
 from heedful.scoring import Scoring
-from heedful.text.characters import without_emoji_rows
 from heedful.window import feature_count
 
 if TYPE_CHECKING:
@@ -56,15 +55,11 @@ class Model:
 
     def read(self, text: str) -> Reading:
         check_message(text)
-        tokens, understood = self.tokeniser.read(text)
+        tokens, understood, pieces = self.tokeniser.read(text)
         if tokens:
-            pieces = self.tokeniser.pieces(tokens)
-            bare = without_emoji_rows(text)
-            if bare != text and (rest := self.tokeniser.read(bare)[0]):
-                pieces += self.tokeniser.pieces(rest)
-            distinct = {tuple(piece): piece for piece in pieces}  # a flood repeats a few
             # Pieces run one by one: in a batch, int8 ranges would make a score depend on the rest.
-            features = np.array([self.runtime.encode(piece) for piece in distinct.values()])
+            rows = [self.runtime.encode(piece) for piece in pieces]
+            features = rows[0][None] if len(rows) == 1 else np.array(rows)
             tracked = self.scoring.signals(features)
         else:
             features = np.zeros((1, self.manifest.dimension), np.float32)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class Windows:
 
     def __init__(self, size: int, signals: Sequence[str]) -> None:
         self._shape = size, len(signals)
-        self._contact = _contact_columns(tuple(signals))
+        self._contact = [name in CONTACT_RISK for name in signals]
         self._weights = _weights(size)
         self.room, self.own = Window(*self._shape), Window(*self._shape)
         self.senders: dict[str | None, Window] = {}  # the longest silent first
@@ -109,7 +110,7 @@ class Windows:
         np.dot(recent, self.own.strengths, out=blocks[4])
         np.log1p(blocks, out=blocks)
         np.maximum.reduce(strengths, out=blocks[5])
-        ranked = sorted(blocks[5, self._contact].tolist(), reverse=True)[:RANKS]
+        ranked = sorted(compress(blocks[5].tolist(), self._contact), reverse=True)[:RANKS]
         features[-RANKS:][: len(ranked)] = ranked
         return features
 
@@ -119,8 +120,3 @@ def _weights(size: int) -> Floats:
     """How much each row of a window counts in `newest`, `recent` and `total`."""
     age = np.arange(size + 1)
     return (np.array([age == 0, _RECENCY**age, age >= 0]) * (age < size)).astype(np.float32)
-
-
-@cache
-def _contact_columns(signals: tuple[str, ...]) -> np.ndarray:
-    return np.flatnonzero([name in CONTACT_RISK for name in signals])

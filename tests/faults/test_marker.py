@@ -26,7 +26,7 @@ MARKER = "zebra quokka marzipan"
 
 def forms(detector):
     """The marker as text in each usual encoding, and as tokens."""
-    word, tokens = b"quokka", detector.model.tokeniser.read(MARKER)[0]
+    word, tokens = b"quokka", detector.model.tokeniser.read(MARKER).tokens
     yield from (word, word.hex().encode(), word.decode().encode("utf-16-le"))
     yield from (base64.b64encode(MARKER.encode()[at:])[:12] for at in range(3))
     yield from (np.array(tokens, kind).tobytes() for kind in ("<u2", "<i4", "<i8"))

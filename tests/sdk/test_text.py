@@ -80,12 +80,12 @@ def test_without_a_lexicon_case_accents_and_vowel_signs_are_kept():
     ],
 )
 def test_text_is_understood_only_if_most_of_it_is_readable(tokeniser, text, understood):
-    assert tokeniser.read(text)[1] is understood
+    assert tokeniser.read(text).understood is understood
 
 
 @given(ANY_TEXT)
 def test_any_text_gives_tokens_of_the_vocabulary(tokeniser, text):
-    tokens, _ = tokeniser.read(text)
+    tokens = tokeniser.read(text).tokens
     assert set(tokens) <= set(tokeniser.wordpiece.ids.values()) - {tokeniser.wordpiece.unknown}
 
 
@@ -93,6 +93,6 @@ def test_any_text_gives_tokens_of_the_vocabulary(tokeniser, text):
 def test_pieces_are_short_and_leave_no_token_out(tokeniser, length, stops):
     stop = tokeniser.wordpiece.ids["."]
     tokens = [stop if at in stops else 5000 + at for at in range(length)]
-    pieces = [piece[1:-1] for piece in tokeniser.pieces(tokens)]
+    pieces = [piece[1:-1] for piece in tokeniser.cut(tokens)]
     assert max(map(len, pieces)) <= PIECE
     assert {token for piece in pieces for token in piece} == set(tokens)

@@ -54,7 +54,7 @@ def joined_risks(model: Model, texts: Sequence[str], runtime: Runtime | None = N
     reader = running_on(runtime or model.runtime, model)
     window, risks = JoinedWindow(model.manifest.window, reader), []
     for position, text in enumerate(texts):
-        window.push(position, model.tokeniser.read(text)[0])
+        window.push(position, model.tokeniser.read(text).tokens)
         risks.append(sigmoid(model.window_heads.logits(window.features())))
     return np.array(risks)
 
@@ -73,7 +73,7 @@ def sample_texts(count: int = 1000, seed: int = 0) -> list[str]:
 
 
 def pieces(tokeniser: Tokeniser, texts: Sequence[str]) -> list[list[int]]:
-    return [piece for text in texts for piece in tokeniser.pieces(tokeniser.read(text)[0])]
+    return [piece for text in texts for piece in tokeniser.read(text).pieces]
 
 
 def open_models(bundle: Bundle) -> dict[str, Model]:

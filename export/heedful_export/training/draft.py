@@ -61,7 +61,7 @@ def write_draft(recipe: Recipe, corpus: Corpus, folder: Path, cache: Path) -> No
     tokeniser = write_tokeniser(recipe.encoder, model, public, recipe.vocabulary, folder)
     if recipe.feed_forward:
         sampled = corpus.train[:: 1 + len(corpus.train) // _PRUNING_ROWS]
-        pieces = [p for e in sampled for p in message_heads.pieces_of(tokeniser, e.text)]
+        pieces = [p for e in sampled for p in tokeniser.read(e.text).pieces]
         narrow(model, recipe.feed_forward, pieces)
     pooling = recipe.pooling or ("mean" if recipe.freeze else "query")
     encoder = Encoder(model, pooling).to(DEVICE)

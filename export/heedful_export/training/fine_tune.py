@@ -21,7 +21,6 @@ from heedful_export.training.message_heads import (
     encode,
     known_loss,
     on_raw_features,
-    pieces_of,
     targets,
 )
 from heedful_export.training.recipe import Recipe
@@ -128,7 +127,7 @@ def _draw(
             swapped = groups.swap(example.text, chance)
             text = vary(swapped, chance)
             buried = bool(harmless) and len(text) < 120 and chance.random() < _BURIED
-            pieces = pieces_of(tokeniser, bury(text, harmless, chance) if buried else text)
+            pieces = tokeniser.read(bury(text, harmless, chance) if buried else text).pieces
             rows.append(index)
             messages.append(pieces)
             intact.append(swapped == example.text and not buried and len(pieces) == 1)

@@ -10,16 +10,12 @@ from torch import Tensor, nn
 from heedful.heads import Floats
 from heedful.text.tokeniser import Tokeniser
 from heedful_export.encoder import Encoder
-from heedful_export.training.batches import Batch, Pieces, by_length, highest
+from heedful_export.training.batches import Batch, by_length, highest
 from heedful_export.training.corpus import Example
 from heedful_export.training.hardware import DEVICE, fast_arithmetic
 
 # On the squared weights of standardised features. It is high, as steep heads magnify int8 noise.
 _PENALTY = 20.0
-
-
-def pieces_of(tokeniser: Tokeniser, text: str) -> Pieces:
-    return tokeniser.pieces(tokeniser.read(text)[0])
 
 
 def targets(examples: Sequence[Example], signals: Sequence[str]) -> Tensor:
@@ -38,7 +34,7 @@ def encode(
     encoder: Encoder, tokeniser: Tokeniser, examples: Sequence[Example]
 ) -> tuple[Tensor, Tensor]:
     """The features of every piece, and the index of the example that each is from."""
-    messages = [pieces_of(tokeniser, example.text) for example in examples]
+    messages = [tokeniser.read(example.text).pieces for example in examples]
     features, owners = [], []
     for group in track(list(by_length(messages)), "Encoding"):
         batch = Batch.of([messages[index] for index in group])

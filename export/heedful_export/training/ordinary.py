@@ -59,7 +59,7 @@ class Ordinary:
         messages = chain(*self._messages(Manifest.read(folder)))
         with stored(OnnxRuntime(folder / ONNX), self._file(folder / ONNX)) as runtime:
             for message in takewhile(lambda _: waiting.is_alive(), messages):
-                for piece in tokeniser.pieces(tokeniser.read(message.text)[0]):
+                for piece in tokeniser.read(message.text).pieces:
                     runtime.encode(piece)
 
     def _encoded(self, model: Model) -> list[list[Turn]]:

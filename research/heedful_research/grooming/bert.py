@@ -54,7 +54,7 @@ def joined_windows(model: Model, messages: Sequence[Message]) -> Floats:
     size, rows = model.manifest.window, []
     window, whole = JoinedWindow(size, model), JoinedWindow(len(messages), model)
     for at, message in enumerate(messages):
-        tokens, _ = model.tokeniser.read(message.text[-MAX_CHARACTERS:])
+        tokens = model.tokeniser.read(message.text[-MAX_CHARACTERS:]).tokens
         window.push(at, tokens)
         whole.push(at, tokens)
         rows.append(window.features())

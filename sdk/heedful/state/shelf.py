@@ -49,12 +49,11 @@ class Shelf:
         self._lock, self._writing = threading.Lock(), threading.RLock()
         self._packed = Packed()
         # A joined window's tokens are text, which no snapshot holds.
-        self._joined = model.manifest.window_features == "joined"
+        self._most = MAX_HELD if model.manifest.window_features == "joined" else MAX_OPEN
 
     def open(self, name: str) -> Slot:
-        most = MAX_HELD if self._joined else MAX_OPEN
-        if len(self._slots) >= most and name not in self._slots:
-            self._make_room(keep=most * 3 // 4)
+        if len(self._slots) >= self._most and name not in self._slots:
+            self._make_room(keep=self._most * 3 // 4)
         while True:
             with self._lock:
                 if (slot := self._slots.get(name)) is None:

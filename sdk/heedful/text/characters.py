@@ -22,6 +22,8 @@ _FILLER = frozenset(["and", "black", "face", "heavy", "of", "sign", "symbol", "w
 
 def plain(text: str, keep_accents: bool) -> str:
     """`text` with every character outside printable ASCII in its plain form."""
+    if text.isascii() and text.isprintable():
+        return text
     # Each emoji of a row is read once: the names of ten skulls would drown the words beside them.
     text = _PICTURES.sub(lambda row: "".join(dict.fromkeys(row[0])), text)
     return _UNUSUAL.sub(lambda match: _plain(match[0], keep_accents), text)
@@ -29,6 +31,8 @@ def plain(text: str, keep_accents: bool) -> str:
 
 def without_emoji_rows(text: str) -> str:
     """Three or more different emoji drown the words too. Fewer may be what marks a joke."""
+    if text.isascii():
+        return text
     return _PICTURES.sub(
         lambda row: " " if len(set(re.findall(_PICTURE, row[0]))) >= 3 else row[0], text
     )

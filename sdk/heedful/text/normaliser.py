@@ -10,7 +10,7 @@ from heedful.text.spelling import Lexicon
 
 _WORD_OR_MARK = re.compile(r"[^\W_]{1,40}|\S")
 _SPELLING = re.compile(r"(?:[^\W_]|[@$])+(?:[!._-](?:[^\W_]|[@$])+)*|\S")
-_REPEATED_MARK = re.compile(r"([^\w\s$]|_)\1+")
+_REPEATED_MARK = re.compile(r"([^\w\s$]|_)\1*(?=\1)")
 _SPACED = r"(?<![\w'])[^\W_](?:(?:[ .,*_/|+~-]|\s?[.*-]\s?)[^\W_](?![^\W_]|')){%d,}"
 _THREE_SPACED, _TWO_SPACED = re.compile(_SPACED % 2), re.compile(_SPACED % 1)
 
@@ -24,7 +24,7 @@ class Normaliser:
 
     def words(self, text: str) -> list[str]:
         """Words and single marks. Joined by spaces, they are the normalised text."""
-        text = _REPEATED_MARK.sub(r"\1", plain(text, keep_accents=not self.lowercase))
+        text = _REPEATED_MARK.sub("", plain(text, keep_accents=not self.lowercase))
         if self.lexicon is None:
             return _split_marks(text.lower() if self.lowercase else text)
         if _THREE_SPACED.search(text):

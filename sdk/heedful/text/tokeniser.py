@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
+from heedful.text.characters import without_emoji_rows
 from heedful.text.normaliser import Normaliser
 from heedful.text.spelling import Lexicon
 from heedful.text.wordpiece import WordPiece
@@ -12,6 +14,12 @@ VOCABULARY, SPELLING = "vocab.txt", "spelling.json"
 # Short pieces keep an insult from being drowned by the friendly text around it.
 PIECE = 40
 _OVERLAP = 10
+
+
+class Tokenised(NamedTuple):
+    tokens: list[int]  # those that the encoder knows
+    understood: bool  # they cover most of the text
+    pieces: list[list[int]]  # the encoder's inputs, each once. A message scores as its highest
 
 
 class Tokeniser:
@@ -29,20 +37,17 @@ class Tokeniser:
         vocabulary = (folder / VOCABULARY).read_text(encoding="utf-8").rstrip("\n").split("\n")
         return cls(Normaliser(spelling["lowercase"], lexicon), WordPiece(vocabulary))
 
-    def read(self, text: str) -> tuple[list[int], bool]:
-        """The tokens that the encoder knows, and whether they cover most of the text."""
-        words = self.normaliser.words(text)
-        tokens, unknown = self.wordpiece.encode(words), self.wordpiece.unknown
-        if self.normaliser.lexicon is not None:
-            known = self.normaliser.lexicon.firm
-            unread = [word for word in words if word not in known and word.isalpha()]
-        else:
-            unread = [word for word in words if self.wordpiece.split(word) == [unknown]]
-        if unknown in tokens:
-            tokens = [token for token in tokens if token != unknown]
-        return tokens, not unread or _mostly_read(words, unread)
+    def read(self, text: str) -> Tokenised:
+        tokens, understood = self._tokens(text)
+        pieces = self.cut(tokens)
+        bare = without_emoji_rows(text)
+        if bare != text and (rest := self._tokens(bare)[0]):
+            pieces += self.cut(rest)
+        if len(pieces) > 1:  # a flood repeats a few
+            pieces = list({tuple(piece): piece for piece in pieces}.values())
+        return Tokenised(tokens, understood, pieces)
 
-    def pieces(self, tokens: list[int]) -> list[list[int]]:
+    def cut(self, tokens: list[int]) -> list[list[int]]:
         """Encoder inputs that cover every token, cut at the ends of sentences where possible."""
         pieces, start = [], 0
         while len(tokens) - start > PIECE:
@@ -54,6 +59,18 @@ class Tokeniser:
 
     def frame(self, tokens: list[int]) -> list[int]:
         return [self.wordpiece.first, *tokens, self.wordpiece.last]
+
+    def _tokens(self, text: str) -> tuple[list[int], bool]:
+        words = self.normaliser.words(text)
+        tokens, unknown = self.wordpiece.encode(words), self.wordpiece.unknown
+        if self.normaliser.lexicon is not None:
+            known = self.normaliser.lexicon.firm
+            unread = [word for word in words if word not in known and word.isalpha()]
+        else:
+            unread = [word for word in words if self.wordpiece.split(word) == [unknown]]
+        if unknown in tokens:
+            tokens = [token for token in tokens if token != unknown]
+        return tokens, not unread or _mostly_read(words, unread)
 
 
 def _mostly_read(words: list[str], unread: list[str]) -> bool:

@@ -14,7 +14,6 @@ from heedful.model import Model
 from heedful.text.tokeniser import PIECE, Tokeniser
 from heedful_export.data.rows import Chat, Row
 from heedful_export.training import chats
-from heedful_export.training.message_heads import pieces_of
 from heedful_server.silo.public_model import PublicModel
 
 _LONGEST = 1000  # characters of a message, so that no row can exhaust the memory
@@ -51,7 +50,7 @@ def message_rows(base: PublicModel, rows: Sequence[Row]) -> list[Group]:
     inputs: Iterator[NDArray[np.generic]]
     if base.is_draft:
         tokeniser = Tokeniser.load(base.folder)
-        inputs = (_padded(pieces_of(tokeniser, text)) for text in texts)
+        inputs = (_padded(tokeniser.read(text).pieces) for text in texts)
     else:
         inputs = (reading.features for reading in Model(base.bundle).read_all(texts))
     return grouped(zip(inputs, (row.labels for row in rows), strict=True))
