@@ -142,7 +142,7 @@ LONGEST = r"""
 from heedful import Detector, LimitError
 detector = Detector.load()
 units = ["\u0301\u0316", "\ud800", "\u202e\u05d0", "\ufdfa", "\U0001f602", "a", "a ", "a.", "1"]
-for unit in [*units, "ab", "1-", "$", "l1", "a_b", "a\n", "a - ", "aa1", "'a"]:
+for unit in [*units, "ab", "1-", "$", "l1", "a_b", "a\n", "a - ", "aa1", "'a", "!", "@a "]:
     for ending in ("", "\u00e9x"):
         detector.model.tokeniser.read((unit * 65_536)[:65_534] + ending)
 chat = detector.conversation("sam")

@@ -83,6 +83,11 @@ def test_text_is_understood_only_if_most_of_it_is_readable(tokeniser, text, unde
     assert tokeniser.read(text).understood is understood
 
 
+@pytest.mark.parametrize("text", ["write to jo@example.com", "see you @ 5", "awww.so cute", "🎂🎉"])
+def test_text_with_no_link_mention_or_row_of_emoji_is_read_once(tokeniser, text):
+    assert len(tokeniser.read(text).pieces) == 1
+
+
 @given(ANY_TEXT)
 def test_any_text_gives_tokens_of_the_vocabulary(tokeniser, text):
     tokens = tokeniser.read(text).tokens

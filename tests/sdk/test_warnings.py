@@ -98,8 +98,17 @@ def test_a_row_of_emoji_does_not_drown_a_threat(chat, row):
     assert [warning.urgent for warning in feed(chat, [f"{row} {THREAT}"])] == [True]
 
 
-@pytest.mark.parametrize("form", ["sam, {}", "{} Priya", "@sam {}", "{} https://example.com/a1fQ9"])
-def test_a_name_or_a_link_does_not_hide_a_signal(pristine, form):
+@pytest.mark.parametrize(
+    "form", ["@sam {}", "<@80351110> {}", "{} https://example.com/a1fQ9", "Www.example.com/x\n{}"]
+)
+def test_a_mention_or_a_link_never_lowers_a_signal(pristine, form):
+    for text in (THREAT, "you should kill yourself", *HURTFUL):
+        alone, beside = pristine.score([text, form.format(text)])
+        assert all(beside[name] >= alone[name] - 1e-5 for name in alone)
+
+
+@pytest.mark.parametrize("form", ["sam, {}", "{} Priya"])
+def test_a_name_does_not_hide_a_signal(pristine, form):
     threat, urging = pristine.score(map(form.format, [THREAT, "kill yourself"]))
     assert min(threat["threat"], urging["self_harm_urging"]) > 0.5
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 EMOJI_MARK = "¤"  # tells a 🐷 from someone who typed "pig"
 
 _UNUSUAL = re.compile(r"[^\t-\r -~]")
-_PICTURE = "[\u2190-\u245f\u2500-\u2bff\U0001f300-\U0001faff]"
-_PICTURES = re.compile(rf"{_PICTURE}(?:[\s\ufe0f\u200b-\u200d]*+{_PICTURE})++")
+PICTURE = "[\u2190-\u245f\u2500-\u2bff\U0001f300-\U0001faff]"
+PICTURES = re.compile(rf"{PICTURE}(?:[\s\ufe0f\u200b-\u200d]*+{PICTURE})++")
 _INVISIBLE = frozenset("\u115f\u1160\u2800\u3164\uffa0\ufffc\ufffd")
 _IDEOGRAPH = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f]")
 _FANCY_LETTER = re.compile(
@@ -25,17 +25,8 @@ def plain(text: str, keep_accents: bool) -> str:
     if text.isascii() and text.isprintable():
         return text
     # Each emoji of a row is read once: the names of ten skulls would drown the words beside them.
-    text = _PICTURES.sub(lambda row: "".join(dict.fromkeys(row[0])), text)
+    text = PICTURES.sub(lambda row: "".join(dict.fromkeys(row[0])), text)
     return _UNUSUAL.sub(lambda match: _plain(match[0], keep_accents), text)
-
-
-def without_emoji_rows(text: str) -> str:
-    """Three or more different emoji drown the words too. Fewer may be what marks a joke."""
-    if text.isascii():
-        return text
-    return _PICTURES.sub(
-        lambda row: " " if len(set(re.findall(_PICTURE, row[0]))) >= 3 else row[0], text
-    )
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from heedful.text.characters import without_emoji_rows
+from heedful.text.asides import without_asides
 from heedful.text.normaliser import Normaliser
 from heedful.text.spelling import Lexicon
 from heedful.text.wordpiece import WordPiece
@@ -40,7 +40,7 @@ class Tokeniser:
     def read(self, text: str) -> Tokenised:
         tokens, understood = self._tokens(text)
         pieces = self.cut(tokens)
-        bare = without_emoji_rows(text)
+        bare = without_asides(text)
         if bare != text and (rest := self._tokens(bare)[0]):
             pieces += self.cut(rest)
         if len(pieces) > 1:  # a flood repeats a few
