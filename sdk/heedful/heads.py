@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+_HALF = np.array(0.5, np.float32)  # numpy would convert a plain 0.5 at each use
+
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)  # this form cannot overflow
+    return _HALF + _HALF * np.tanh(_HALF * logits)  # this form cannot overflow
 
 
 class Heads:

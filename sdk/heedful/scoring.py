@@ -59,13 +59,15 @@ class Scoring:
 
     def signals(self, features: Floats) -> Floats:
         """For each of `columns`, its highest probability over a message's pieces."""
+        if len(features) == 1 and not self._for_messages:  # the usual case, with no broadcasting
+            return sigmoid(self._messages.logits(features[0]))
         logits = self._messages.logits(features)
         if correction := self._for_messages:
             shifts = correction.shifts(features)
             if logits.take(self._grave, 1).max(initial=-1) >= _SEEN_LOGIT:
                 shifts = np.maximum(shifts, 0)
             logits[:, [self.columns.index(head) for head in correction.heads]] += shifts
-        return sigmoid(logits[0] if len(logits) == 1 else logits.max(axis=0))
+        return sigmoid(logits.max(axis=0))
 
     def risks(self, features: Floats, sender: Window) -> dict[str, float]:
         logits = self._windows.logits(features)

@@ -47,8 +47,9 @@ class Window:
 
     def push(self, entry: Entry) -> None:
         self.entries.appendleft(entry)
-        self.strengths[1:-1] = self.strengths[:-2]
-        np.square(entry.signals, out=self.strengths[0])
+        flat, row = self.strengths.ravel(), len(entry.signals)
+        flat[row:-row] = flat[: -2 * row]  # in two dimensions, numpy would make a copy
+        flat[:row] = entry.signals * entry.signals
 
     def remember_oldest(self) -> None:
         """Fold the entry that the next push drops into the memory."""
@@ -79,7 +80,7 @@ class Windows:
     def __init__(self, size: int, signals: Sequence[str]) -> None:
         self._shape = size, len(signals)
         self._contact = [name in CONTACT_RISK for name in signals]
-        self._weights = _weights(size)
+        self._recent, self._total = _weights(size)
         self.room, self.own = Window(*self._shape), Window(*self._shape)
         self.senders: dict[str | None, Window] = {}  # the longest silent first
 
@@ -102,12 +103,14 @@ class Windows:
 
     def features(self, sender: str | None) -> Floats:
         """What the window heads read about `sender`, laid out as `BLOCKS` says."""
-        strengths, recent = self.senders[sender].strengths, self._weights[1]
+        strengths = self.senders[sender].strengths
         features = np.zeros(len(BLOCKS) * self._shape[1] + RANKS, np.float32)
         blocks = features[:-RANKS].reshape(len(BLOCKS), -1)
-        np.dot(self._weights, strengths, out=blocks[:3])
-        np.dot(recent, self.room.strengths, out=blocks[3])
-        np.dot(recent, self.own.strengths, out=blocks[4])
+        blocks[0] = strengths[0]
+        self._recent.dot(strengths, out=blocks[1])
+        self._total.dot(strengths, out=blocks[2])
+        self._recent.dot(self.room.strengths, out=blocks[3])
+        self._recent.dot(self.own.strengths, out=blocks[4])
         np.log1p(blocks, out=blocks)
         np.maximum.reduce(strengths, out=blocks[5])
         ranked = sorted(compress(blocks[5].tolist(), self._contact), reverse=True)[:RANKS]
@@ -117,6 +120,6 @@ class Windows:
 
 @cache
 def _weights(size: int) -> Floats:
-    """How much each row of a window counts in `newest`, `recent` and `total`."""
+    """How much each row of a window counts in `recent`, and in `total`."""
     age = np.arange(size + 1)
-    return (np.array([age == 0, _RECENCY**age, age >= 0]) * (age < size)).astype(np.float32)
+    return (np.array([_RECENCY**age, age >= 0]) * (age < size)).astype(np.float32)
