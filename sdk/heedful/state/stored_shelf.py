@@ -171,4 +171,9 @@ class StoredShelf(Shelf):
         if (found := self.archive.read(name)) is None:
             return None
         revision, stored = found
-        return Slot(name, snapshot.restore(stored, self.model, self.settings), revision)
+        try:
+            history = snapshot.restore(stored, self.model, self.settings)
+        except (ValueError, LookupError, TypeError):  # format 1 had no checksum to catch damage
+            _log.warning("a stored conversation is damaged, and begins anew")
+            history = History(self.model, self.settings)
+        return Slot(name, history, revision)

@@ -255,6 +255,17 @@ def test_state_of_each_format_still_opens(load, folder, caplog, sample):
     assert "damaged" not in caplog.text
 
 
+@pytest.mark.parametrize("change", [("salt", "selt"), ('salt":"', 'salt":"x'), ("{", "[")])
+def test_a_chat_damaged_before_it_had_a_checksum_begins_anew(load, folder, threat, change):
+    shutil.copytree(Path(__file__).with_name("format_1"), folder)
+    with closing(sqlite3.connect(folder / "state.sqlite")) as database, database:
+        database.execute("UPDATE conversations SET snapshot = replace(snapshot, ?, ?)", change)
+    with load(retention_days=1e6) as detector:
+        warnings = detector.conversation("sam").received(threat).warnings
+        assert detector.privacy().spent == 4
+    assert load().conversation("sam").warnings == warnings != ()
+
+
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [
