@@ -11,6 +11,7 @@ from rich.progress import track
 
 from heedful import Detector, InputError
 from heedful.scan import read_whole
+from heedful.signals import SEEN
 from heedful_export.data.rows import Chat, Row
 from heedful_export.evaluation.bootstrap import Estimate, bootstrap
 from heedful_export.evaluation.chats import (
@@ -61,7 +62,7 @@ def rank(detector: Detector, rows: Sequence[Row]) -> dict[str, Ranking]:
     rankings = {}
     for column, name in enumerate(names):
         if known := [row for row in rows if name in row.labels]:
-            labels = [row.labels[name] >= 0.5 for row in known]
+            labels = [row.labels[name] >= SEEN for row in known]
             rankings[name] = Ranking(labels, [signals[row.text][column] for row in known])
     return rankings
 

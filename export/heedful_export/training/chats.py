@@ -31,7 +31,12 @@ def turns(model: Model, messages: Sequence[Message]) -> list[Turn]:
 
 
 def _turns(messages: Sequence[Message], readings: Iterator[Reading]) -> list[Turn]:
-    return [Turn(None if m.mine else m.sender or "them", next(readings)) for m in messages]
+    return [Turn(sender_of(message), next(readings)) for message in messages]
+
+
+def sender_of(message: Message) -> str | None:
+    """In a `Turn`, None is the user, so a sender with no name needs one."""
+    return None if message.mine else message.sender or "them"
 
 
 def window_features(model: Model, turns: Sequence[Turn], wanted: Sequence[int]) -> Iterator[Floats]:

@@ -12,7 +12,7 @@ from heedful.learning.rows import PREFIXES
 from heedful.message import Message
 from heedful.model import Model
 from heedful.window import feature_count
-from heedful_export.training.chats import turns, window_features
+from heedful_export.training.chats import sender_of, turns, window_features
 from heedful_research.experiment.cache import Cache, fingerprint
 from heedful_research.grooming.bert import joined_windows
 from heedful_research.grooming.corpus import Case, Corpus
@@ -93,7 +93,7 @@ def _stream(messages: Sequence[Message], rows: Floats, head: Floats | None) -> S
     if head is None:
         return Stream(rows[:-1], range(1, len(rows)), [None] * len(messages), rows[-1])
     positions = [at for at, message in enumerate(messages, 1) if not message.mine]
-    senders = [messages[at - 1].sender or "them" for at in positions]
+    senders = [sender_of(messages[at - 1]) for at in positions]
     stream = Stream(rows, positions, senders, rows)
     return stream._replace(row=_row(stream, len(messages), head))
 

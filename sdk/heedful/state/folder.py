@@ -16,8 +16,9 @@ class Folder:
 
     def __init__(self, path: Path | None) -> None:
         self.ledger: Ledger | None = None
-        state = path and path / "state.sqlite"
-        if path and state:
+        state = None
+        if path is not None:
+            state = path / "state.sqlite"
             with explained(path):
                 path.mkdir(0o700, parents=True, exist_ok=True)
                 # The ledger is made first, so other state without one means that it was lost.
