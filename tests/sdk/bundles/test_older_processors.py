@@ -17,9 +17,10 @@ TEXT = "See you at the station on Saturday!"
     platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"),
     reason="it needs an x86 machine with qemu-user",
 )
-def test_scores_are_the_same_on_a_processor_whose_int8_kernels_overflow():
+@pytest.mark.parametrize("bundle", [[SAMPLE], []], ids=["with zero points", "the default, without"])
+def test_scores_are_the_same_on_a_processor_whose_int8_kernels_overflow(bundle):
     code = "import json, sys, heedful as h; "
-    code += "print(json.dumps(h.Detector.load(sys.argv[1]).score(sys.argv[2:])))"
-    command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", code, SAMPLE, TEXT]
+    code += "print(json.dumps(h.Detector.load(*sys.argv[2:]).score(sys.argv[1:2])))"
+    command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", code, TEXT, *bundle]
     emulated = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert emulated[0] == pytest.approx(Detector.load(SAMPLE).score([TEXT])[0], abs=0.002)
+    assert emulated[0] == pytest.approx(Detector.load(*bundle).score([TEXT])[0], abs=0.002)
