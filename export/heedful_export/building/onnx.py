@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 from optimum.onnxruntime import AutoQuantizationConfig, ORTQuantizer
 
 from heedful_export.building.int8 import Smoother
@@ -27,16 +27,19 @@ def export(encoder: SmoothedEncoder, path: Path) -> None:
         onnx.save(_model(encoder), Path(folder, "model.onnx"))
         ORTQuantizer(Path(folder, "model.onnx")).quantize(config, folder, file_suffix="int8")
         model = onnx.load(Path(folder, "model_int8.onnx"))
-    _drop_zero_points(model.graph)
+    _share_zero_points(model.graph)
     onnx.save(model, path)
 
 
-def _drop_zero_points(graph: onnx.GraphProto) -> None:
-    """The weights' are all 0, and subtracting them takes an eighth of each product's time."""
-    products = [node for node in graph.node if node.op_type == "MatMulInteger"]
-    dropped = {node.input.pop() for node in products if len(node.input) == 4}
-    for constant in [constant for constant in graph.initializer if constant.name in dropped]:
-        graph.initializer.remove(constant)
+def _share_zero_points(graph: onnx.GraphProto) -> None:
+    """One for each matrix: one for each column, though all are 0, costs an eighth of a product.
+
+    With none at all, older runtimes compute rubbish on x86 without VNNI.
+    """
+    names = {n for node in graph.node if node.op_type == "MatMulInteger" for n in node.input[3:]}
+    for constant in graph.initializer:
+        if constant.name in names:
+            constant.CopyFrom(numpy_helper.from_array(np.array(0, np.int8), constant.name))
 
 
 def _model(encoder: SmoothedEncoder) -> onnx.ModelProto:

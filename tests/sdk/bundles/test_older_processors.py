@@ -17,7 +17,7 @@ TEXT = "See you at the station on Saturday!"
     platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"),
     reason="it needs an x86 machine with qemu-user",
 )
-@pytest.mark.parametrize("bundle", [[SAMPLE], []], ids=["with zero points", "the default, without"])
+@pytest.mark.parametrize("bundle", [[SAMPLE], []], ids=["stored", "default"])
 def test_scores_are_the_same_on_a_processor_whose_int8_kernels_overflow(bundle):
     code = "import json, sys, heedful as h; "
     code += "print(json.dumps(h.Detector.load(*sys.argv[2:]).score(sys.argv[1:2])))"
