@@ -12,7 +12,6 @@ from kivy.clock import Clock
 from kivy.core.window import Window
 
 from heedful import CATALOGUE, Detector, HeedfulError, Message, Server
-from heedful.errors import cause_of
 from heedful_demo import phone
 from heedful_demo.frame import Frame
 from heedful_demo.helplines import HELPLINES, Helpline
@@ -150,5 +149,8 @@ class _Apology(ExceptionHandler):
     def handle_exception(self, error: BaseException) -> int:
         if not isinstance(error, HeedfulError | OSError | sqlite3.OperationalError):
             return ExceptionManager.RAISE
-        self._say(cause_of(error))
+        if isinstance(error, OSError) and error.filename:
+            self._say(f"{error.strerror}: {error.filename}")
+        else:
+            self._say(str(error))
         return ExceptionManager.PASS

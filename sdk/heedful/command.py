@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from heedful.errors import HeedfulError, cause_of
+from heedful.errors import HeedfulError
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
 
@@ -33,4 +33,10 @@ def run(app: typer.Typer, extra: str | None = None) -> None:
             raise
         sys.exit(f"error: {error.name} is missing: in the clone, run pip install '.[{extra}]'")
     except (HeedfulError, OSError) as error:
-        sys.exit(f"error: {printable(cause_of(error))}")
+        sys.exit(f"error: {printable(_cause(error))}")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

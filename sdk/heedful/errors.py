@@ -15,10 +15,3 @@ class InputError(HeedfulError, ValueError):
 
 class LimitError(InputError):
     """Input is past a stated limit. Nothing was changed."""
-
-
-def cause_of(error: Exception) -> str:
-    """Its message. An `OSError`'s names the file, and not the error's number."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
