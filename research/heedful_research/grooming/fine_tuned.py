@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from heedful.message import Message
-from heedful.text.tokeniser import Tokeniser
+from heedful.text.tokeniser import Tokenised, Tokeniser
 from heedful_export.encoder import Encoder, load_pretrained
 from heedful_export.training import corpus as examples
 from heedful_export.training.fine_tune import fine_tune
@@ -32,8 +32,9 @@ class Joined(Tokeniser):
 
     room: int
 
-    def pieces(self, tokens: list[int]) -> list[list[int]]:
-        return [self.frame(tokens[-self.room :])]
+    def read(self, text: str) -> Tokenised:
+        tokens, understood = self._tokens(text)
+        return Tokenised(tokens, understood, [self.frame(tokens[-self.room :])])
 
 
 def fine_tuned(corpus: Corpus, scale: Scale, cache: Cache) -> Table:
