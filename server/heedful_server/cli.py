@@ -1,6 +1,8 @@
 """`heedful-server`."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -96,33 +98,38 @@ def revoke(
     database: Database = None,
 ) -> None:
     """Refuse these devices from now on, and drop their waiting updates."""
-    _open(state, config, database).revoke(devices)
+    with _open(state, config, database) as store:
+        store.revoke(devices)
     typer.echo(f"Revoked: {command.printable(', '.join(devices))}")
 
 
 @app.command()
 def key(state: State = None, config: Config = None, database: Database = None) -> None:
     """Print the public key that apps pin."""
-    typer.echo(_open(state, config, database).key())
+    with _open(state, config, database) as store:
+        typer.echo(store.key())
 
 
 @app.command()
 def rotate_key(state: State = None, config: Config = None, database: Database = None) -> None:
     """Sign with a new key from now on, and print it. Apps that pin an old one follow."""
-    typer.echo(_open(state, config, database).rotate_key())
+    with _open(state, config, database) as store:
+        typer.echo(store.rotate_key())
 
 
 @app.command()
 def pause(state: State = None, config: Config = None, database: Database = None) -> None:
     """Ask for no updates and close no round. Heads are still served."""
-    _open(state, config, database).pause()
+    with _open(state, config, database) as store:
+        store.pause()
     typer.echo("Paused.")
 
 
 @app.command()
 def resume(state: State = None, config: Config = None, database: Database = None) -> None:
     """Undo pause."""
-    _open(state, config, database).pause(False)
+    with _open(state, config, database) as store:
+        store.pause(False)
     typer.echo("Resumed.")
 
 
@@ -138,7 +145,8 @@ def rollback(
     """Release an earlier head again, under a new version."""
     from heedful_server.releases import roll_back
 
-    bundle, new = roll_back(_open(state, config, database), version, head, bundle)
+    with _open(state, config, database) as store:
+        bundle, new = roll_back(store, version, head, bundle)
     typer.echo(f"{new.head} of bundle {bundle}: version {new.version} restores version {version}.")
 
 
@@ -152,11 +160,16 @@ def move(state: State = None, config: Config = None, database: Database = None) 
     typer.echo("Moved. From now on, give every command this database.")
 
 
-def _open(state: Path | None, config: Path | None, database: str | None) -> "Store":
+@contextmanager
+def _open(state: Path | None, config: Path | None, database: str | None) -> Iterator["Store"]:
     from heedful_server.settings import load_settings
     from heedful_server.store import Store
 
-    return Store(load_settings(config, state=state, database=database))
+    store = Store(load_settings(config, state=state, database=database))
+    try:
+        yield store
+    finally:
+        store.engine.dispose()
 
 
 def main() -> None:
